@@ -1,0 +1,126 @@
+// Package document reads the JSON and YAML that people write: requests,
+// profiles, clients files and custom data. It accepts the ways files get saved,
+// bounds what a document can cost, and reports faults with their position.
+package document
+
+import (
+	"bytes"
+	"fmt"
+	"reflect"
+
+	"github.com/go-json-experiment/json"
+	"go.yaml.in/yaml/v3"
+
+	"github.com/userdataserver/userdata-server/render/node"
+)
+
+// The limits of one document, after YAML aliases are expanded.
+const (
+	MaxDepth  = 32
+	MaxValues = 50_000
+	MaxText   = 2 << 20
+)
+
+// SyntaxError says that a document can't be read at all.
+type SyntaxError struct {
+	// Line and Column count from 1. They are 0 when unknown.
+	Line, Column int
+	Message      string
+}
+
+func (e *SyntaxError) Error() string {
+	switch {
+	case e.Line == 0:
+		return e.Message
+	case e.Column == 0:
+		return fmt.Sprintf("line %d: %s", e.Line, e.Message)
+	default:
+		return fmt.Sprintf("line %d, column %d: %s", e.Line, e.Column, e.Message)
+	}
+}
+
+func syntaxErrorAt(at *yaml.Node, format string, args ...any) *SyntaxError {
+	return &SyntaxError{Line: at.Line, Column: at.Column, Message: fmt.Sprintf(format, args...)}
+}
+
+var strictJSON = json.RejectUnknownMembers(true)
+
+// smallDocument is a size that can't hold MaxValues values.
+const smallDocument = MaxValues
+
+// Decode fills the struct at target from one JSON or YAML document, going by its
+// json tags. A scalar given for a string is taken as it was typed.
+//
+// A *SyntaxError means that nothing was read. A *node.InvalidError lists unknown
+// fields and wrong types; target then holds everything else. Neither quotes a value.
+func Decode[T any](data []byte, target *T) error {
+	data = UTF8(data)
+	// Programs send clean JSON, which needs no tree. Any doubt goes to the
+	// reader below, which knows positions and finds every fault.
+	if len(data) < smallDocument && startsAsJSON(data) {
+		if json.Unmarshal(data, target, strictJSON) == nil {
+			return nil
+		}
+		*target = *new(T)
+	}
+	roots, err := Parse(data)
+	if err != nil {
+		return withCurlHint(err, data)
+	}
+	switch {
+	case len(roots) == 0:
+		return withCurlHint(&SyntaxError{Message: "the document is empty"}, data)
+	case len(roots) > 1:
+		return syntaxErrorAt(roots[1], "a second YAML document starts here; send only one")
+	case roots[0].Kind != yaml.MappingNode:
+		return notAnObject(roots[0], data)
+	}
+	var b binder
+	b.bind(roots[0], reflect.ValueOf(target).Elem(), "")
+	if len(b.faults) > 0 {
+		return &node.InvalidError{Findings: b.faults}
+	}
+	return nil
+}
+
+// Parse reads JSON, or a stream of YAML documents, into trees with aliases and
+// merge keys expanded. Empty documents are left out. Errors are *SyntaxError.
+func Parse(data []byte) ([]*yaml.Node, error) {
+	if err := checkEncoding(data); err != nil {
+		return nil, err
+	}
+	if !startsAsJSON(data) {
+		return parseYAML(data)
+	}
+	root, jsonErr := parseJSON(data)
+	if jsonErr == nil {
+		return []*yaml.Node{root}, nil
+	}
+	// {clusterName: x} is YAML's flow style. Text that opens with a quoted name
+	// was meant as JSON, where YAML would misread a comment or a missing quote.
+	if bytes.HasPrefix(bytes.TrimSpace(bytes.TrimSpace(data)[1:]), []byte(`"`)) {
+		return nil, jsonErr
+	}
+	return parseYAML(data)
+}
+
+func startsAsJSON(data []byte) bool {
+	return bytes.HasPrefix(bytes.TrimLeft(data, " \t\r\n"), []byte("{"))
+}
+
+// withCurlHint explains the failure of YAML that `curl -d` joined into one line.
+func withCurlHint(err error, data []byte) error {
+	syntax, ok := err.(*SyntaxError) //nolint:errorlint // this package never wraps it
+	if ok && !startsAsJSON(data) && !bytes.ContainsRune(data, '\n') && bytes.Count(data, []byte(": ")) > 1 {
+		syntax.Message += "; the text has no line breaks: curl -d @FILE strips them, so use --data-binary @FILE"
+	}
+	return err
+}
+
+func notAnObject(root *yaml.Node, data []byte) error {
+	err := syntaxErrorAt(root, "expected an object with named fields, in JSON or YAML")
+	if bytes.HasPrefix(data, []byte("'{")) {
+		err.Message += "; the shell passed its single quotes on, so put the JSON in a file"
+	}
+	return withCurlHint(err, data)
+}

@@ -1,0 +1,69 @@
+package document
+
+import (
+	"bytes"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+)
+
+var utf8BOM = []byte("\xef\xbb\xbf")
+
+// UTF8 undoes what editors and PowerShell do to a text file: it drops a byte
+// order mark and converts UTF-16. Anything else is returned as it is.
+func UTF8(data []byte) []byte {
+	if order, ok := utf16Order(data); ok {
+		if converted, err := unicode.UTF16(order, unicode.UseBOM).NewDecoder().Bytes(data); err == nil {
+			data = converted
+		}
+	}
+	return bytes.TrimPrefix(data, utf8BOM)
+}
+
+// utf16Order recognises UTF-16 by its mark, or by two ASCII characters at the start.
+func utf16Order(data []byte) (unicode.Endianness, bool) {
+	if len(data) < 4 || len(data)%2 != 0 {
+		return unicode.LittleEndian, false
+	}
+	switch {
+	case data[0] == 0xff && data[1] == 0xfe, data[0] != 0 && data[1] == 0 && data[2] != 0 && data[3] == 0:
+		return unicode.LittleEndian, true
+	case data[0] == 0xfe && data[1] == 0xff, data[0] == 0 && data[1] != 0 && data[2] == 0 && data[3] != 0:
+		return unicode.BigEndian, true
+	}
+	return unicode.LittleEndian, false
+}
+
+// checkEncoding finds the first byte that isn't UTF-8, as in a Latin-1 file.
+func checkEncoding(data []byte) error {
+	if utf8.Valid(data) {
+		return nil
+	}
+	offset := 0
+	for {
+		r, size := utf8.DecodeRune(data[offset:])
+		if r == utf8.RuneError && size == 1 {
+			break
+		}
+		offset += size
+	}
+	at := cursor{data: data}
+	line, column := at.advance(offset)
+	return &SyntaxError{Line: line, Column: column, Message: "the text is not UTF-8; save it as UTF-8"}
+}
+
+// cursor turns rising byte offsets into lines and columns.
+type cursor struct {
+	data                        []byte
+	offset, newlines, lineStart int
+}
+
+func (c *cursor) advance(offset int) (line, column int) {
+	for ; c.offset < min(offset, len(c.data)); c.offset++ {
+		if c.data[c.offset] == '\n' {
+			c.newlines++
+			c.lineStart = c.offset + 1
+		}
+	}
+	return c.newlines + 1, c.offset - c.lineStart + 1
+}

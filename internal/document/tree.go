@@ -1,0 +1,90 @@
+package document
+
+import (
+	"encoding/json"
+	"iter"
+	"math"
+	"strconv"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"go.yaml.in/yaml/v3"
+)
+
+// Entries yields the keys and values of a mapping.
+func Entries(mapping *yaml.Node) iter.Seq2[*yaml.Node, *yaml.Node] {
+	return func(yield func(key, value *yaml.Node) bool) {
+		for i := 0; i+1 < len(mapping.Content); i += 2 {
+			if !yield(mapping.Content[i], mapping.Content[i+1]) {
+				return
+			}
+		}
+	}
+}
+
+// FreeForm converts a tree from Parse to maps, lists, strings, booleans, nil and
+// json.Number.
+func FreeForm(n *yaml.Node) any {
+	switch n.Kind {
+	case yaml.MappingNode:
+		object := make(map[string]any, len(n.Content)/2)
+		for key, value := range Entries(n) {
+			object[key.Value] = FreeForm(value)
+		}
+		return object
+	case yaml.SequenceNode:
+		list := make([]any, len(n.Content))
+		for i, item := range n.Content {
+			list[i] = FreeForm(item)
+		}
+		return list
+	}
+	switch n.ShortTag() {
+	case tagNull:
+		return nil
+	case tagBool:
+		var value bool
+		if n.Decode(&value) == nil {
+			return value
+		}
+	case tagInt, tagFloat:
+		if number := jsontext.Value(n.Value); number.Kind() == '0' && number.IsValid() {
+			return json.Number(n.Value)
+		}
+		var value float64 // a spelling that only YAML has, such as 0x10 or .5
+		if n.Decode(&value) == nil && !math.IsInf(value, 0) && !math.IsNaN(value) {
+			return json.Number(strconv.FormatFloat(value, 'f', -1, 64))
+		}
+	}
+	return n.Value
+}
+
+// Lines maps the dotted path of each value under root, such as spec.flags.0, to its line.
+func Lines(root *yaml.Node) map[string]int {
+	lines := map[string]int{}
+	var walk func(n *yaml.Node, prefix string)
+	walk = func(n *yaml.Node, prefix string) {
+		if n.Kind == yaml.MappingNode {
+			for key, value := range Entries(n) {
+				// Paths multiply a long key by the number of values under it.
+				if path := prefix + key.Value; len(path) <= maxPath {
+					lines[path] = key.Line
+					walk(value, path+".")
+				}
+			}
+			return
+		}
+		for i, item := range n.Content {
+			path := prefix + strconv.Itoa(i)
+			lines[path] = item.Line
+			walk(item, path+".")
+		}
+	}
+	walk(root, "")
+	return lines
+}
+
+const maxPath = 400
+
+func isNull(n *yaml.Node) bool {
+	return n.Kind == yaml.ScalarNode && n.ShortTag() == tagNull
+}

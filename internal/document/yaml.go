@@ -1,0 +1,165 @@
+package document
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+const (
+	tagString = "!!str"
+	tagInt    = "!!int"
+	tagFloat  = "!!float"
+	tagBool   = "!!bool"
+	tagNull   = "!!null"
+	tagBinary = "!!binary"
+	tagMerge  = "!!merge"
+)
+
+// maxIndicators bounds the tree before it is built: the parser needs a few
+// hundred bytes for each value, and every value follows one of these characters.
+const maxIndicators = 2 * MaxValues
+
+func parseYAML(data []byte) ([]*yaml.Node, error) {
+	indicators := 0
+	for _, indicator := range []string{",", ":", "- ", "-\n", "-\r", "-\t", "?", "[", "{"} {
+		indicators += bytes.Count(data, []byte(indicator))
+	}
+	if indicators > maxIndicators {
+		return nil, &SyntaxError{Message: fmt.Sprintf("the document has over %d values; make it smaller", MaxValues)}
+	}
+	var (
+		roots []*yaml.Node
+		spent budget
+	)
+	dec := yaml.NewDecoder(bytes.NewReader(data))
+	for {
+		var doc yaml.Node
+		if err := dec.Decode(&doc); errors.Is(err, io.EOF) {
+			return roots, nil
+		} else if err != nil {
+			return nil, yamlError(err, data)
+		}
+		if len(doc.Content) == 0 || isNull(doc.Content[0]) {
+			continue
+		}
+		root, err := expand(doc.Content[0], 0, &spent)
+		if err != nil {
+			return nil, err
+		}
+		roots = append(roots, root)
+	}
+}
+
+var (
+	yamlPosition = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
+	tabIndent    = regexp.MustCompile(`(?m)^ *\t`)
+)
+
+func yamlError(err error, data []byte) error {
+	message, line := err.Error(), 1
+	if match := yamlPosition.FindStringSubmatch(message); match != nil {
+		message = message[len(match[0]):]
+		if number, err := strconv.Atoi(match[1]); err == nil {
+			line = number
+		}
+	}
+	switch {
+	case strings.HasPrefix(message, "unknown anchor"):
+		// The parser would quote the name, which may be a password that starts with *.
+		return &SyntaxError{Message: "invalid YAML: an alias has no anchor; quote a value that starts with *"}
+	case tabIndent.Match(data):
+		message += "; indent with spaces, not tabs"
+	case bytes.HasPrefix(data, []byte("@")):
+		message += "; this looks like a file's name, so use curl --data-binary @FILE"
+	}
+	return &SyntaxError{Line: line, Message: "invalid YAML: " + message}
+}
+
+// budget counts what a document holds once its aliases are followed.
+type budget struct{ values, text int }
+
+func (b *budget) spend(n *yaml.Node, depth int) error {
+	b.values++
+	b.text += len(n.Value)
+	switch {
+	case depth > MaxDepth:
+		return syntaxErrorAt(n, "nested over %d levels deep; flatten it", MaxDepth)
+	case b.values > MaxValues:
+		return syntaxErrorAt(n, "the document has over %d values, counting aliases; make it smaller", MaxValues)
+	case b.text > MaxText:
+		return syntaxErrorAt(n, "the document has over %d bytes of text, counting aliases; make it smaller", MaxText)
+	}
+	return nil
+}
+
+// expand returns the tree under n with no aliases, merge keys or repeated keys.
+func expand(n *yaml.Node, depth int, spent *budget) (*yaml.Node, error) {
+	if n.Kind == yaml.AliasNode {
+		n = n.Alias
+	}
+	if err := spent.spend(n, depth); err != nil {
+		return nil, err
+	}
+	if !strings.HasPrefix(n.ShortTag(), "!!") {
+		return nil, syntaxErrorAt(n, "YAML tags such as CloudFormation's !Sub are not evaluated; give the value, and quote it if it starts with !")
+	}
+	if n.Kind == yaml.ScalarNode {
+		return n, nil
+	}
+	out := &yaml.Node{Kind: n.Kind, Line: n.Line, Column: n.Column, Content: make([]*yaml.Node, len(n.Content))}
+	for i, child := range n.Content {
+		var err error
+		if out.Content[i], err = expand(child, depth+1, spent); err != nil {
+			return nil, err
+		}
+	}
+	if out.Kind == yaml.MappingNode {
+		return out, applyMergeKeys(out)
+	}
+	return out, nil
+}
+
+// applyMergeKeys replaces each << with the entries that the mapping lacks.
+func applyMergeKeys(mapping *yaml.Node) error {
+	var own, sources []*yaml.Node
+	seen := make(map[string]bool, len(mapping.Content)/2)
+	for key, value := range Entries(mapping) {
+		switch {
+		case key.Kind != yaml.ScalarNode:
+			return syntaxErrorAt(key, "a key must be plain text; quote a value that starts with {{")
+		case key.Tag == tagMerge && value.Kind == yaml.SequenceNode:
+			sources = append(sources, value.Content...)
+		case key.Tag == tagMerge:
+			sources = append(sources, value)
+		case seen[key.Value]:
+			return syntaxErrorAt(key, "%s", repeatedField(key.Value))
+		default:
+			seen[key.Value] = true
+			own = append(own, key, value)
+		}
+	}
+	for _, source := range sources {
+		if source.Kind != yaml.MappingNode {
+			return syntaxErrorAt(source, "<< takes a mapping or a list of mappings")
+		}
+		for key, value := range Entries(source) {
+			if !seen[key.Value] {
+				seen[key.Value] = true
+				own = append(own, key, value)
+			}
+		}
+	}
+	mapping.Content = own
+	return nil
+}
+
+func repeatedField(name string) string {
+	return fmt.Sprintf("%.100q is given twice; keep one", name)
+}

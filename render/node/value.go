@@ -1,0 +1,88 @@
+package node
+
+import "strconv"
+
+// Value is text that is given directly or read from AWS Secrets Manager. In JSON
+// it is a string, or an object with a secretRef.
+type Value struct {
+	// Text is the content. It may be binary.
+	Text      string     `json:"-"`
+	SecretRef *SecretRef `json:"secretRef,omitzero"`
+	// Fetched says that Text is the content of SecretRef. Findings never quote
+	// such text, and JSON carries only the reference.
+	Fetched bool `json:"-"`
+}
+
+// Text returns a Value that is given directly.
+func Text(text string) Value { return Value{Text: text} }
+
+// Secret returns a Value that refers to the secret with this name or ARN.
+func Secret(id string) Value { return Value{SecretRef: &SecretRef{ID: id}} }
+
+// IsZero reports whether the value is unset.
+func (v Value) IsZero() bool { return v.Text == "" && v.SecretRef == nil }
+
+// String keeps a secret's content out of anything printed by accident.
+func (v Value) String() string {
+	if v.SecretRef != nil {
+		return "secret " + strconv.Quote(v.SecretRef.ID)
+	}
+	return v.Text
+}
+
+// SecretRef names a secret in AWS Secrets Manager. Only ID is required.
+type SecretRef struct {
+	// ID is a name or an ARN.
+	ID string `json:"id,omitzero"`
+	// JSONKey picks one member of a secret that is a JSON object.
+	JSONKey      string `json:"jsonKey,omitzero"`
+	VersionStage string `json:"versionStage,omitzero"`
+	VersionID    string `json:"versionId,omitzero"`
+	Region       string `json:"region,omitzero"`
+	// FetchOn defaults to the server. Only a file's content can be fetched on the node.
+	FetchOn FetchOn `json:"fetchOn,omitzero"`
+	// Endpoint is the Secrets Manager URL that the node uses. It needs FetchOnNode.
+	Endpoint string `json:"endpoint,omitzero"`
+}
+
+// FetchOn says who reads a secret.
+type FetchOn string
+
+// The places where a secret can be read.
+const (
+	FetchOnServer FetchOn = "server"
+	FetchOnNode   FetchOn = "node"
+)
+
+// Reference is a Value that refers to a secret, and the field that holds it.
+type Reference struct {
+	Field string
+	Value *Value
+}
+
+// References lists the values in o that refer to secrets. To resolve one, set
+// its Text and Fetched.
+func (o *Options) References() []Reference {
+	var refs []Reference
+	add := func(field string, value *Value) {
+		if value.SecretRef != nil {
+			refs = append(refs, Reference{field, value})
+		}
+	}
+	add("caBundle", &o.CABundle)
+	add("bootstrapToken", &o.BootstrapToken)
+	for i := range o.ProfileUserData {
+		add(o.ProfileUserData[i].Field(), &o.ProfileUserData[i].Data)
+	}
+	add("customUserData", &o.CustomUserData)
+	for i := range o.TrustedCAs {
+		add("trustedCAs["+strconv.Itoa(i)+"]", &o.TrustedCAs[i])
+	}
+	for i := range o.Registries {
+		add("registries["+strconv.Itoa(i)+"].password", &o.Registries[i].Password)
+	}
+	for i := range o.Files {
+		add("files["+strconv.Itoa(i)+"].content", &o.Files[i].Content)
+	}
+	return refs
+}
