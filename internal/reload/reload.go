@@ -1,0 +1,119 @@
+// Package reload keeps a value in step with the files it was loaded from.
+//
+// It polls, because file events are lost across Kubernetes' symlink swaps and
+// on network file systems.
+package reload
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"sync/atomic"
+	"time"
+)
+
+// settleTime is how long changed files must stay as they are. It lets a writer
+// finish a file, or replace both a certificate and its key.
+const settleTime = 100 * time.Millisecond
+
+// loadAttempts bounds the wait for files that never settle.
+const loadAttempts = 5
+
+var errUnsettled = errors.New("the files keep changing while they are read")
+
+// Value holds the last value that loaded without an error.
+type Value[T any] struct {
+	load    func() (*T, error)
+	paths   func(*T) []string
+	current atomic.Pointer[T]
+
+	// What the last load saw, and how it ended. Only Run uses them after New.
+	seen    snapshot
+	failure error
+}
+
+// New loads the first value. paths lists the files and directories that a value
+// came from; a directory stands for the files directly in it. load may be called
+// several times for one change, so it must have no side effects.
+func New[T any](load func() (*T, error), paths func(*T) []string) (*Value[T], error) {
+	// Only a value can tell which files to watch while loading the one to keep.
+	draft, err := load()
+	if err != nil {
+		return nil, err
+	}
+	v := &Value[T]{load: load, paths: paths}
+	for range loadAttempts {
+		if err = v.loadSettled(takeSnapshot(paths(draft))); !errors.Is(err, errUnsettled) {
+			break
+		}
+		time.Sleep(settleTime)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return v, nil
+}
+
+// Current returns the last good value. It takes no lock.
+func (v *Value[T]) Current() *T { return v.current.Load() }
+
+// Run polls until ctx ends. It calls report once for each change: with nil after
+// the new value has become current, or with the reason why the old one stays.
+// Only one Run may be active at a time.
+func (v *Value[T]) Run(ctx context.Context, interval time.Duration, report func(error)) {
+	for sleep(ctx, interval) {
+		seen, failure := v.seen, v.failure
+		now := takeSnapshot(v.paths(v.Current()))
+		changed := !now.sameContent(seen)
+		// A failed load is repeated: its fault may lie in a file that the last
+		// good value doesn't name.
+		if !changed && failure == nil {
+			continue
+		}
+		if !sleep(ctx, min(interval, settleTime)) {
+			return
+		}
+		err := v.loadSettled(now)
+		if errors.Is(err, errUnsettled) {
+			continue
+		}
+		if changed || err == nil || err.Error() != failure.Error() {
+			report(err)
+		}
+	}
+}
+
+// loadSettled loads and publishes a value, unless the files differ from before
+// once it has been read.
+func (v *Value[T]) loadSettled(before snapshot) error {
+	start := before
+	for range loadAttempts {
+		value, err := v.load()
+		if before.midSwap() || !maps.Equal(before, takeSnapshot(slices.Collect(maps.Keys(before)))) {
+			return errUnsettled
+		}
+		if err != nil {
+			v.seen, v.failure = start, err
+			return err
+		}
+		if paths := v.paths(value); !before.isOf(paths) {
+			before = takeSnapshot(paths) // it read files that weren't being watched
+			continue
+		}
+		v.seen, v.failure = before, nil
+		v.current.Store(value)
+		return nil
+	}
+	return errUnsettled
+}
+
+// sleep reports whether d passed before ctx ended.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
+}
