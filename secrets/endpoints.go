@@ -1,0 +1,67 @@
+package secrets
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"strings"
+)
+
+// The service ids that matter here. A list shared with Cluster API has others too.
+const (
+	serviceSecretsManager = "secretsmanager"
+	serviceSTS            = "sts"
+)
+
+// endpoints holds URLs by region and service id.
+type endpoints map[string]map[string]string
+
+// parseEndpoints reads region:service=URL,service=URL;region:..., as Cluster API
+// takes it. Errors quote no URL, as one may hold a password.
+func parseEndpoints(list string) (endpoints, error) {
+	parsed := endpoints{}
+	for i, group := range strings.Split(list, ";") {
+		if group = strings.TrimSpace(group); group == "" {
+			continue
+		}
+		region, pairs, ok := strings.Cut(group, ":")
+		if !ok || !isLabel(region) || strings.HasPrefix(pairs, "//") {
+			return nil, fmt.Errorf("group %d must start with a region, as in us-east-1:secretsmanager=URL,sts=URL", i+1)
+		}
+		for pair := range strings.SplitSeq(pairs, ",") {
+			if err := parsed.add(region, strings.TrimSpace(pair)); err != nil {
+				return nil, fmt.Errorf("region %s: %w", region, err)
+			}
+		}
+	}
+	return parsed, nil
+}
+
+func (e endpoints) add(region, pair string) error {
+	service, endpoint, ok := strings.Cut(pair, "=")
+	if !ok || service == "" || strings.Contains(service, ":") || strings.Contains(endpoint, "=") {
+		return errors.New("each entry must be service=URL, with a comma between entries and a semicolon between regions")
+	}
+	// Cluster API also takes the SDK's own ids, such as "Secrets Manager".
+	service = strings.ToLower(strings.ReplaceAll(service, " ", ""))
+	if service != serviceSecretsManager && service != serviceSTS {
+		return nil
+	}
+	if !isEndpoint(endpoint) {
+		return fmt.Errorf("%s needs a URL such as https://host:port, with no user or query", service)
+	}
+	if e[region][service] != "" {
+		return fmt.Errorf("%s is given twice", service)
+	}
+	if e[region] == nil {
+		e[region] = map[string]string{}
+	}
+	e[region][service] = endpoint
+	return nil
+}
+
+func isEndpoint(text string) bool {
+	u, err := url.Parse(text)
+	return err == nil && (u.Scheme == "https" || u.Scheme == "http") &&
+		u.Hostname() != "" && u.User == nil && !strings.ContainsAny(text, "?#")
+}
