@@ -1,0 +1,56 @@
+// Package clients reads the clients file, which says who may call the server and
+// what each may have, and works out which client sent a request.
+package clients
+
+import (
+	"crypto/sha256"
+	"slices"
+
+	"github.com/userdataserver/userdata-server/internal/glob"
+	"github.com/userdataserver/userdata-server/render/node"
+	"github.com/userdataserver/userdata-server/secrets"
+)
+
+// Client is a caller and its grants. A nil Client has none.
+type Client struct {
+	Name string
+
+	secrets, profiles []string
+}
+
+// MayRead reports whether the client may have the server read this secret.
+func (c *Client) MayRead(ref node.SecretRef) bool {
+	return c != nil && secrets.Allowed(c.secrets, ref)
+}
+
+// MayGet reports whether this profile may be applied to the client's requests.
+func (c *Client) MayGet(profile string) bool {
+	return c != nil && slices.ContainsFunc(c.profiles, func(pattern string) bool { return glob.Match(pattern, profile) })
+}
+
+// tokenHash is all that is kept of a token. Hashes are equally long, so comparing
+// them doesn't give away a token's length.
+type tokenHash [sha256.Size]byte
+
+func hashToken(token string) tokenHash { return sha256.Sum256([]byte(token)) }
+
+// Set is the content of one clients file. It never changes.
+type Set struct {
+	files        []string
+	byName       map[string]*Client
+	byToken      map[tokenHash]*Client
+	byUsername   map[string]*Client // system:serviceaccount:NAMESPACE:NAME
+	byCommonName map[string]*Client
+}
+
+// Files lists the clients file and the token files that it names.
+func (s *Set) Files() []string { return slices.Clone(s.files) }
+
+// Named returns the client with this name, or nil.
+func (s *Set) Named(name string) *Client { return s.byName[name] }
+
+// UsesServiceAccounts reports whether any client needs a TokenReviewer.
+func (s *Set) UsesServiceAccounts() bool { return len(s.byUsername) > 0 }
+
+// UsesCertificates reports whether any client is known by its certificate.
+func (s *Set) UsesCertificates() bool { return len(s.byCommonName) > 0 }

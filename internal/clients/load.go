@@ -1,0 +1,169 @@
+package clients
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/userdataserver/userdata-server/internal/document"
+	"github.com/userdataserver/userdata-server/render/node"
+	"github.com/userdataserver/userdata-server/secrets"
+)
+
+type file struct {
+	Version string  `json:"version"`
+	Clients []entry `json:"clients"`
+}
+
+type entry struct {
+	Name           string   `json:"name"`
+	Token          string   `json:"token"`
+	TokenFile      string   `json:"tokenFile"`
+	ServiceAccount string   `json:"serviceAccount"`
+	CommonName     string   `json:"commonName"`
+	Secrets        []string `json:"secrets"`
+	Profiles       []string `json:"profiles"`
+}
+
+var (
+	clientName     = regexp.MustCompile(`^[[:graph:]]{1,128}$`)
+	headerToken    = regexp.MustCompile(`^[[:graph:]]+$`)
+	serviceAccount = regexp.MustCompile(`^[a-z0-9][a-z0-9-]*/[a-z0-9][a-z0-9.-]*$`)
+)
+
+// Load reads a clients file and its token files, whose paths may be relative to
+// it. The error has a line for every fault, and quotes no token.
+func Load(path string) (*Set, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	var content file
+	err = document.Decode(data, &content)
+	invalid, isInvalid := errors.AsType[*node.InvalidError](err)
+	if err != nil && !isInvalid {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	l := loader{
+		faults: newFaults(path, data),
+		dir:    filepath.Dir(path),
+		set: &Set{
+			files:        []string{path},
+			byName:       map[string]*Client{},
+			byToken:      map[tokenHash]*Client{},
+			byUsername:   map[string]*Client{},
+			byCommonName: map[string]*Client{},
+		},
+	}
+	if isInvalid {
+		l.faults.addDecoding(invalid.Findings)
+	}
+	if content.Version != "" && content.Version != "1" {
+		l.faults.add("version", "must be 1, the only version that this release reads")
+	}
+	for i, e := range content.Clients {
+		l.addClient(fmt.Sprintf("clients[%d]", i), e)
+	}
+	if err := l.faults.err(); err != nil {
+		return nil, err
+	}
+	return l.set, nil
+}
+
+// loader checks entries and adds them to a Set.
+type loader struct {
+	faults *faults
+	dir    string
+	set    *Set
+}
+
+func (l *loader) addClient(field string, e entry) {
+	client := &Client{Name: e.Name, secrets: e.Secrets, profiles: e.Profiles}
+	if clientName.MatchString(e.Name) {
+		claim(l.faults, field+".name", l.set.byName, e.Name, client)
+	} else {
+		l.faults.add(field+".name", "give a name of up to 128 ASCII characters, without spaces")
+	}
+	l.addCredential(field, e, client)
+	for i, pattern := range e.Secrets {
+		if err := secrets.CheckPattern(pattern); err != nil {
+			l.faults.add(fmt.Sprintf("%s.secrets[%d]", field, i), err.Error())
+		}
+	}
+	for i, pattern := range e.Profiles {
+		if pattern == "" {
+			l.faults.add(fmt.Sprintf("%s.profiles[%d]", field, i), "give a profile's name, or a pattern with *")
+		}
+	}
+}
+
+func (l *loader) addCredential(field string, e entry, client *Client) {
+	given := 0
+	for _, kind := range []struct {
+		name, value string
+		add         func(field, value string, client *Client)
+	}{
+		{"token", e.Token, l.addToken},
+		{"tokenFile", e.TokenFile, l.addTokenFile},
+		{"serviceAccount", e.ServiceAccount, l.addServiceAccount},
+		{"commonName", e.CommonName, l.addCommonName},
+	} {
+		if kind.value != "" {
+			given++
+			kind.add(field+"."+kind.name, kind.value, client)
+		}
+	}
+	if given != 1 {
+		l.faults.add(field, "give exactly one of token, tokenFile, serviceAccount and commonName")
+	}
+}
+
+func (l *loader) addToken(field, token string, client *Client) {
+	if token = strings.TrimSpace(token); !headerToken.MatchString(token) {
+		l.faults.add(field, "the token must be one line of ASCII characters, without spaces")
+		return
+	}
+	claim(l.faults, field, l.set.byToken, hashToken(token), client)
+}
+
+func (l *loader) addTokenFile(field, path string, client *Client) {
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(l.dir, path)
+	}
+	data, err := os.ReadFile(path)
+	if err != nil {
+		// The path is left out: it may be a token in the wrong field.
+		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+			err = pathErr.Err
+		}
+		l.faults.add(field, "the file can't be read: "+err.Error())
+		return
+	}
+	l.set.files = append(l.set.files, path)
+	l.addToken(field, string(document.UTF8(data)), client)
+}
+
+func (l *loader) addServiceAccount(field, account string, client *Client) {
+	if !serviceAccount.MatchString(account) {
+		l.faults.add(field, "must be NAMESPACE/NAME")
+		return
+	}
+	claim(l.faults, field, l.set.byUsername, "system:serviceaccount:"+strings.Replace(account, "/", ":", 1), client)
+}
+
+func (l *loader) addCommonName(field, commonName string, client *Client) {
+	claim(l.faults, field, l.set.byCommonName, commonName, client)
+}
+
+// claim gives key to client, unless another client has it.
+func claim[K comparable](f *faults, field string, owners map[K]*Client, key K, client *Client) {
+	if owner, taken := owners[key]; taken {
+		f.add(field, fmt.Sprintf("the earlier client %q has the same; each needs its own", owner.Name))
+		return
+	}
+	owners[key] = client
+}
