@@ -1,0 +1,51 @@
+package harness
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+)
+
+const binaryName = "userdata-server"
+
+// Binary returns the path of userdata-server, built from this checkout.
+func Binary(t testing.TB) string {
+	t.Helper()
+	requireSandbox(t)
+	if failure := os.Getenv(buildErrorVar); failure != "" {
+		t.Fatal(failure)
+	}
+	return filepath.Join(os.Getenv(scratchVar), binaryName)
+}
+
+// RepoPath returns the absolute path of a file in this checkout.
+func RepoPath(name string) string {
+	return filepath.Join(os.Getenv(repoVar), name)
+}
+
+// buildBinary runs before the sandbox is entered, as it may download modules.
+func buildBinary(repo, outputDir string) error {
+	cmd := exec.Command("go", "build", "-buildvcs=false", "-o", filepath.Join(outputDir, binaryName), "./cmd/"+binaryName)
+	cmd.Dir = repo
+	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
+	if out, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("building %s: %w\n%s", binaryName, err, out)
+	}
+	return nil
+}
+
+func findRepo() (string, error) {
+	dir, err := os.Getwd()
+	if err != nil {
+		return "", err
+	}
+	for ; dir != "/"; dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "e2e", "go.mod")); err == nil {
+			return dir, nil
+		}
+	}
+	return "", errors.New("the working directory is outside the checkout")
+}
