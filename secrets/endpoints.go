@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"net/url"
 	"strings"
+
+	"github.com/userdataserver/userdata-server/internal/secretref"
 )
 
 // The service ids that matter here. A list shared with Cluster API has others too.
@@ -25,7 +27,7 @@ func parseEndpoints(list string) (endpoints, error) {
 			continue
 		}
 		region, pairs, ok := strings.Cut(group, ":")
-		if !ok || !isLabel(region) || strings.HasPrefix(pairs, "//") {
+		if !ok || !secretref.IsLabel(region) || strings.HasPrefix(pairs, "//") {
 			return nil, fmt.Errorf("group %d must start with a region, as in us-east-1:secretsmanager=URL,sts=URL", i+1)
 		}
 		for pair := range strings.SplitSeq(pairs, ",") {

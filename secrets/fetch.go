@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"regexp"
+	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
 
+	"github.com/userdataserver/userdata-server/internal/secretref"
 	"github.com/userdataserver/userdata-server/render/node"
 )
 
@@ -37,16 +39,14 @@ func (s *sdk) fetch(ctx context.Context, ref node.SecretRef) (string, *failure) 
 
 // regionOf checks ref and returns its region, which is empty for the server's own.
 func (s *sdk) regionOf(ref node.SecretRef) (string, *Error) {
-	secret, fault := addressOf(ref)
-	switch {
-	case fault != "":
-		return "", errorf(CauseInvalid, "%s", fault)
-	case len(ref.VersionStage) > maxStageLength || len(ref.VersionID) > maxVersionIDLength:
-		return "", errorf(CauseInvalid, "versionStage takes at most %d characters and versionId %d", maxStageLength, maxVersionIDLength)
-	case secret.region != "" && !awsRegion.MatchString(secret.region) && s.endpoints[secret.region][serviceSecretsManager] == "":
+	if faults := secretref.Check(node.Reference{Value: &node.Value{SecretRef: &ref}}); len(faults) > 0 {
+		return "", errorf(CauseInvalid, "%s %s", strings.TrimPrefix(faults[0].Field, ".secretRef."), faults[0].Message)
+	}
+	secret, _ := secretref.AddressOf(ref)
+	if secret.Region != "" && !awsRegion.MatchString(secret.Region) && s.endpoints[secret.Region][serviceSecretsManager] == "" {
 		return "", errorf(CauseInvalid, "the region must look like us-east-1, or be listed in --aws-service-endpoints")
 	}
-	return secret.region, nil
+	return secret.Region, nil
 }
 
 func getSecretValue(ctx context.Context, client *secretsmanager.Client, ref node.SecretRef, route func(*secretsmanager.Options)) (string, *failure) {

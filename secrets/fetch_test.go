@@ -155,12 +155,12 @@ func TestInvalidReferencesNeverReachAWS(t *testing.T) {
 	}{
 		{node.SecretRef{}, "id must be"},
 		{node.SecretRef{ID: "pasted " + canary}, "id must be"},
-		{node.SecretRef{ID: strings.Repeat("a", maxIDLength+1)}, "longer"},
+		{node.SecretRef{ID: strings.Repeat("a", 2049)}, "at most"},
 		{node.SecretRef{ID: isoARN, Region: "eu-west-1"}, "differs"},
 		{node.SecretRef{ID: "a", Region: "evil.test/"}, "region must"},
 		{node.SecretRef{ID: "a", Region: "s3-us-west-2"}, "region must"},
 		{node.SecretRef{ID: "arn:aws:secretsmanager:s3:111111111111:secret:a"}, "region must"},
-		{node.SecretRef{ID: "a", VersionID: strings.Repeat("a", maxVersionIDLength+1)}, "at most"},
+		{node.SecretRef{ID: "a", VersionID: strings.Repeat("a", 65)}, "at most"},
 		{node.SecretRef{ID: "a", Endpoint: f.url}, "for the node"},
 		{node.SecretRef{ID: "a", FetchOn: node.FetchOnNode}, "for the node"},
 	} {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/userdataserver/userdata-server/internal/glob"
+	"github.com/userdataserver/userdata-server/internal/secretref"
 	"github.com/userdataserver/userdata-server/render/node"
 )
 
@@ -17,8 +18,8 @@ import (
 //
 // The name in an ARN is matched as written, with AWS's random suffix if it has one.
 func Allowed(patterns []string, ref node.SecretRef) bool {
-	secret, fault := addressOf(ref)
-	if fault != "" {
+	secret, ok := secretref.AddressOf(ref)
+	if !ok {
 		return false
 	}
 	for _, pattern := range patterns {
@@ -29,34 +30,34 @@ func Allowed(patterns []string, ref node.SecretRef) bool {
 	return false
 }
 
-func covers(pattern string, secret address) bool {
-	if secret.region == "" {
-		return glob.Match(pattern, secret.name) // never an ARN pattern: names have no colon
+func covers(pattern string, secret secretref.Address) bool {
+	if secret.Region == "" {
+		return glob.Match(pattern, secret.Name) // never an ARN pattern: names have no colon
 	}
-	grant, ok := splitARN(pattern)
+	grant, ok := secretref.SplitARN(pattern)
 	return ok &&
-		glob.Match(grant.partition, secret.partition) &&
-		glob.Match(grant.region, secret.region) &&
-		glob.Match(grant.account, secret.account) &&
-		glob.Match(grant.name, secret.name)
+		glob.Match(grant.Partition, secret.Partition) &&
+		glob.Match(grant.Region, secret.Region) &&
+		glob.Match(grant.Account, secret.Account) &&
+		glob.Match(grant.Name, secret.Name)
 }
 
 // CheckPattern refuses a pattern that is malformed, and so would match nothing.
 func CheckPattern(pattern string) error {
 	name := pattern
 	if strings.Contains(pattern, ":") {
-		grant, ok := splitARN(pattern)
+		grant, ok := secretref.SplitARN(pattern)
 		switch {
 		case !ok:
 			return errors.New("an ARN pattern needs every field: arn:PARTITION:secretsmanager:REGION:ACCOUNT:secret:NAME; a * stays within its field")
-		case !isLabel(fillStars(grant.partition)) || !isLabel(fillStars(grant.region)):
+		case !secretref.IsLabel(fillStars(grant.Partition)) || !secretref.IsLabel(fillStars(grant.Region)):
 			return errors.New("the partition and the region must be lower-case letters, digits, - and *")
-		case grant.account != "" && grant.account != "*" && !isAccount(grant.account):
+		case grant.Account != "" && grant.Account != "*" && !secretref.IsAccount(grant.Account):
 			return errors.New("the account must be 12 digits, * for any, or empty for a name with a region")
 		}
-		name = grant.name
+		name = grant.Name
 	}
-	if !isName(fillStars(name)) {
+	if !secretref.IsName(fillStars(name)) {
 		return errors.New("the name must be letters, digits and /_+=.@!-, with * as the only wildcard")
 	}
 	return nil

@@ -13,33 +13,18 @@ import (
 // faults collects what is wrong with a clients file.
 type faults struct {
 	path  string
-	lines map[string]int
+	lines document.Lines
 	found []error
 }
 
 func newFaults(path string, data []byte) *faults {
-	f := &faults{path: path}
-	if roots, err := document.Parse(document.UTF8(data)); err == nil && len(roots) > 0 {
-		f.lines = document.Lines(roots[0])
-	}
-	return f
+	return &faults{path: path, lines: document.LinesOf(data)}
 }
 
 func (f *faults) err() error { return errors.Join(f.found...) }
 
 func (f *faults) add(field, message string) {
-	f.found = append(f.found, fmt.Errorf("%s: %s: line %d: %s", f.path, field, f.lineOf(field), message))
-}
-
-var toDotted = strings.NewReplacer("[", ".", "]", "")
-
-// lineOf finds a field, or the nearest thing around it if it is missing.
-func (f *faults) lineOf(field string) int {
-	path := toDotted.Replace(field)
-	for f.lines[path] == 0 && strings.Contains(path, ".") {
-		path = path[:strings.LastIndex(path, ".")]
-	}
-	return f.lines[path]
+	f.found = append(f.found, fmt.Errorf("%s: %s: line %d: %s", f.path, field, f.lines.Find(field), message))
 }
 
 // unknownField splits a path into the client, if any, and a plausible field name.

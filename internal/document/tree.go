@@ -5,6 +5,7 @@ import (
 	"iter"
 	"math"
 	"strconv"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"go.yaml.in/yaml/v3"
@@ -58,9 +59,26 @@ func FreeForm(n *yaml.Node) any {
 	return n.Value
 }
 
-// Lines maps the dotted path of each value under root, such as spec.flags.0, to its line.
-func Lines(root *yaml.Node) map[string]int {
-	lines := map[string]int{}
+// Lines maps the dotted path of each value in a document, such as spec.flags.0, to its line.
+type Lines map[string]int
+
+var dotted = strings.NewReplacer("[", ".", "]", "")
+
+// Find returns the line of a path such as spec.flags[0], or of its nearest
+// parent that has one, or 0.
+func (l Lines) Find(path string) int {
+	path = dotted.Replace(path[:min(len(path), maxPath)])
+	for ; path != ""; path = path[:max(0, strings.LastIndexByte(path, '.'))] {
+		if line, ok := l[path]; ok {
+			return line
+		}
+	}
+	return 0
+}
+
+// LinesOf returns the lines of the first document in data.
+func LinesOf(data []byte) Lines {
+	lines := Lines{}
 	var walk func(n *yaml.Node, prefix string)
 	walk = func(n *yaml.Node, prefix string) {
 		if n.Kind == yaml.MappingNode {
@@ -79,7 +97,9 @@ func Lines(root *yaml.Node) map[string]int {
 			walk(item, path+".")
 		}
 	}
-	walk(root, "")
+	if roots, _ := Parse(UTF8(data)); len(roots) > 0 {
+		walk(roots[0], "")
+	}
 	return lines
 }
 
@@ -87,4 +107,14 @@ const maxPath = 400
 
 func isNull(n *yaml.Node) bool {
 	return n.Kind == yaml.ScalarNode && n.ShortTag() == tagNull
+}
+
+// Measure returns the number of values in a tree, and the bytes of text in them.
+func Measure(n *yaml.Node) (values, text int) {
+	values, text = 1, len(n.Value)
+	for _, child := range n.Content {
+		childValues, childText := Measure(child)
+		values, text = values+childValues, text+childText
+	}
+	return values, text
 }
