@@ -1,0 +1,124 @@
+// Package bottlerocket renders Bottlerocket's TOML settings.
+package bottlerocket
+
+import (
+	"github.com/userdataserver/userdata-server/internal/tree"
+	"github.com/userdataserver/userdata-server/render/internal/family"
+	"github.com/userdataserver/userdata-server/render/internal/host"
+	"github.com/userdataserver/userdata-server/render/internal/kubelet"
+	"github.com/userdataserver/userdata-server/render/internal/quote"
+	"github.com/userdataserver/userdata-server/render/internal/report"
+	"github.com/userdataserver/userdata-server/render/internal/tomldoc"
+	"github.com/userdataserver/userdata-server/render/node"
+)
+
+const noShell = "Bottlerocket has no shell, so use settings.bootstrap-containers in customUserData"
+
+// Family is the bottlerocket family.
+var Family = &family.Family{
+	Name:        "bottlerocket",
+	ContentType: "application/toml",
+	Supports: family.Joining(family.Supports{
+		family.KubeletConfig:       {Note: "fields that have a setting"},
+		family.InstanceStorePolicy: family.Only(node.RAID0),
+		family.BootstrapToken:      {},
+		family.Proxy:               {Note: "no httpProxy"},
+	}),
+	Instead: map[family.Option]report.Known{
+		family.KubeletFlags: "use kubeletConfig, or settings.kubernetes in customUserData",
+		family.Files:        noShell, family.PreBootstrap: noShell, family.PostBootstrap: noShell,
+	},
+	Render:      render,
+	Placeholder: func(text string) string { return `settings.motd = "` + text + `"` },
+	Compress:    family.Gzip,
+}
+
+// release is N in Bottlerocket's version 1.N. It is 0 when not given.
+type release int
+
+// lacks reports whether the release is known to be older than since.
+func (r release) lacks(since release) bool { return r != 0 && r < since }
+
+var (
+	osDefaults = tree.Map{"kubeReserved": tree.Map{"cpu": "60m"}}
+	anyFlag    = quote.PrintableExcept("") // the table of options refuses them all
+)
+
+func render(job *family.Job) []byte {
+	os := parseRelease(job)
+	customs := family.ParseCustom(job, parseCustom)
+	contributions := make([]*family.Contribution, len(customs))
+	var settings tree.Map
+	for i, custom := range customs {
+		contributions[i], settings = &custom.Contribution, unite(settings, custom.settings, nil)
+		custom.checkRelease(job, os)
+	}
+	job.Resolve(&kubelet.Platform{Version: job.Version, Defaults: osDefaults, FlagBytes: anyFlag, RefuseUnknown: true}, contributions)
+	job.Kubelet.Check()
+
+	// Resolve has reported the clashes in these, and united labels and taints.
+	settings = tree.Merge(settings, tree.Map{"kubernetes": kubernetesSettings(job, os)}, nil)
+	for _, option := range hostSettings(job, host.Check(job, host.Linux), os) {
+		settings = unite(settings, option.settings, func(path []string) {
+			job.Overrides(report.Field(string(option.name)), placeOf(customs, path))
+		})
+	}
+	checkAuthentication(job, settings, customs)
+	if job.Failed() {
+		return nil
+	}
+	userdata, err := tomldoc.Marshal(tree.Map{"settings": settings})
+	if err != nil {
+		job.Errorf(report.Field("customUserData"), node.CodeInvalid, "holds a value that TOML can't; remove it")
+	}
+	return userdata
+}
+
+func parseRelease(job *family.Job) release {
+	version := job.Options.Bottlerocket.Version
+	if version == "" {
+		return 0
+	}
+	minor, ok := family.ParseMinor(version)
+	if !ok {
+		job.Errorf(report.Field("bottlerocket.version"), node.CodeInvalid, "%q must be a release such as 1.46.0", version)
+	}
+	return release(minor)
+}
+
+func refuseRelease(r *report.Report, at report.Place, since release) {
+	r.Errorf(at, node.CodeVersion,
+		"Bottlerocket has this from 1.%d on, and an older release rejects all the userdata; remove it, or raise bottlerocket.version", int(since))
+}
+
+func kubernetesSettings(job *family.Job, os release) tree.Map {
+	cluster := job.Cluster
+	settings := make(tree.Map, 16)
+	settings["cluster-name"] = cluster.Name
+	settings["api-server"] = cluster.Endpoint
+	settings["cluster-certificate"] = cluster.CA.Base64
+	if len(job.Kubelet.Labels) > 0 {
+		labels := make(tree.Map, len(job.Kubelet.Labels))
+		for _, label := range job.Kubelet.Labels {
+			labels[label.Key] = label.Value
+		}
+		settings["node-labels"] = labels
+	}
+	if len(job.Kubelet.Taints) > 0 {
+		taints := tree.Map{}
+		for _, taint := range job.Kubelet.Taints {
+			others, _ := taints[taint.Key].([]any)
+			taints[taint.Key] = append(others, taint.Value+":"+string(taint.Effect)) // the colon stays when the value is empty
+		}
+		settings["node-taints"] = taints
+	}
+	addKubeletSettings(job, settings, os)
+	return settings
+}
+
+func checkAuthentication(job *family.Job, settings tree.Map, customs []*customData) {
+	usesTLS := tree.Get(settings, "kubernetes", "authentication-mode") == "tls"
+	if usesTLS && tree.Get(settings, "kubernetes", "bootstrap-token") == nil && tree.Get(settings, "kubernetes", "standalone-mode") != true {
+		job.Errorf(placeOf(customs, []string{"kubernetes", "authentication-mode"}), node.CodeRequired, "tls needs a token; set bootstrapToken")
+	}
+}

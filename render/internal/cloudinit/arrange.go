@@ -1,0 +1,105 @@
+package cloudinit
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/userdataserver/userdata-server/render/internal/family"
+	"github.com/userdataserver/userdata-server/render/internal/quote"
+	"github.com/userdataserver/userdata-server/render/node"
+)
+
+// cloud-init runs scripts in the order of their file names. Unnamed ones are
+// part-001 and so on, and the commands of runcmd are a script of that name.
+const (
+	firstName = "0-userdata-setup"
+	lastName  = "zz-userdata-bootstrap"
+)
+
+// arrange keeps the parts from undoing each other, and returns a name that
+// sorts after every script's.
+func arrange(job *family.Job, parts []Part) (last string) {
+	keepConfigs(job, parts)
+	last = lastName
+	var taken map[string]bool
+	for i, part := range parts {
+		name := cleanFilename(part.filename)
+		if name == "" || !strings.HasPrefix(part.Type, TypeScript) && part.Type != "text/jinja2" || part.Doc == nil {
+			continue
+		}
+		if taken == nil {
+			taken = reservedNames(parts)
+		}
+		if taken[name] {
+			for base, n := name, 2; taken[name]; n++ {
+				name = base + "-" + strconv.Itoa(n)
+			}
+			job.Warnf(part.Doc.Root(), node.CodeRepaired, "another script has the same file name and cloud-init would keep only one; this one is now %q", name)
+			parts[i] = part.Named(name)
+		}
+		taken[name] = true
+		if name >= last {
+			last = name + "-then-bootstrap"
+		}
+	}
+	return last
+}
+
+func reservedNames(parts []Part) map[string]bool {
+	names := map[string]bool{firstName: true, "runcmd": true}
+	for i, part := range parts {
+		if part.filename == "" {
+			names[fmt.Sprintf("part-%03d", i+1)] = true
+		}
+	}
+	return names
+}
+
+var filenameBytes = quote.AlphanumericAnd("_-.()")
+
+// cleanFilename returns the name under which cloud-init stores a part.
+func cleanFilename(name string) string {
+	return strings.Map(func(c rune) rune {
+		switch {
+		case c == '/':
+			return '_'
+		case c < 0x80 && filenameBytes[c]:
+			return c
+		default:
+			return -1
+		}
+	}, name)
+}
+
+// appendLists makes cloud-init add a part's lists to the earlier parts' instead
+// of replacing them. It then keeps the earlier value of anything else.
+const appendLists = "list(append)+dict(no_replace,recurse_list)+str()"
+
+// keepConfigs handles cloud-configs that share a key, of which cloud-init keeps one.
+func keepConfigs(job *family.Job, parts []Part) {
+	var owners map[string]*Part
+	for i := range parts {
+		part := &parts[i]
+		var sharesList, sharesOther bool
+		for key, isList := range part.configKeys {
+			if owners == nil {
+				owners = map[string]*Part{}
+			}
+			if earlier := owners[key]; earlier != nil && !part.ownMerge {
+				bothLists := isList && earlier.configKeys[key]
+				sharesList, sharesOther = sharesList || bothLists, sharesOther || !bothLists
+			}
+			owners[key] = part
+		}
+		switch {
+		case sharesList && !sharesOther:
+			job.Warnf(part.Doc.Root(), node.CodeRepaired,
+				"would replace a list, such as runcmd, of an earlier cloud-config; a Merge-Type header was added so that both apply")
+			part.headers = part.headers.with("Merge-Type", appendLists)
+		case sharesOther:
+			job.Warnf(part.Doc.Root(), node.CodeOverridden,
+				"replaces the keys that it shares with an earlier cloud-config; join the two, or set merge_how")
+		}
+	}
+}

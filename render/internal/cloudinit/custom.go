@@ -1,0 +1,166 @@
+package cloudinit
+
+import (
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/userdataserver/userdata-server/internal/document"
+	"github.com/userdataserver/userdata-server/render/internal/family"
+	"github.com/userdataserver/userdata-server/render/internal/report"
+	"github.com/userdataserver/userdata-server/render/node"
+)
+
+// Dialect is what one family takes as custom data.
+type Dialect struct {
+	// Takes describes that, for a message.
+	Takes           report.Known
+	TakesNodeConfig bool
+	Traps           []family.Trap
+}
+
+// Placeholder returns a script that only shows text.
+func Placeholder(text string) string { return "#!/bin/bash\n# " + text + "\n" }
+
+// Parse returns the parts of custom data, each typed as the node will treat it.
+func (d *Dialect) Parse(c *family.Custom) []Part {
+	found := []Part{{Body: c.Text, Doc: c.Doc}}
+	if c.Format == family.MIME {
+		text := skipComments(c.Text)
+		reader := mimeReader{custom: c}
+		reader.read(entity{text, strings.Count(c.Text[:len(c.Text)-len(text)], "\n")}, 0)
+		found = reader.parts
+	}
+	hasHandler := slices.ContainsFunc(found, func(p Part) bool { return p.Type == "text/part-handler" })
+	var parts []Part
+	for _, part := range found {
+		if !c.Exhausted() && d.classify(c, &part, hasHandler) {
+			parts = append(parts, part)
+		}
+	}
+	return parts
+}
+
+func skipComments(text string) string {
+	for line := range strings.Lines(text) {
+		if trimmed := strings.TrimSpace(line); trimmed != "" && trimmed[0] != '#' {
+			break
+		}
+		text = text[len(line):]
+	}
+	return text
+}
+
+// sniffedTypes are those for which cloud-init goes by the first line instead.
+var sniffedTypes = []string{"", "text/plain", "text/x-not-multipart", TypeScript}
+
+var gzipTypes = []string{
+	"application/gzip", "application/gzip-compressed", "application/gzipped", "application/x-compress",
+	"application/x-compressed", "application/x-gunzip", "application/x-gzip", "application/x-gzip-compressed",
+}
+
+var otherKnownTypes = []string{
+	"text/cloud-config-archive", "text/cloud-config-jsonp", "text/jinja2", "text/part-handler",
+	"text/x-include-once-url", "text/x-include-url",
+}
+
+// classify sets the part's type, checks its content, and mends what cloud-init
+// would skip. It returns false for a part that is empty or was refused.
+func (d *Dialect) classify(c *family.Custom, part *Part, hasHandler bool) bool {
+	text, declared := part.Body, part.Type
+	if declared == TypeNodeConfig {
+		text = family.UnwrapBase64(text) // nodeadm does so whatever the headers say
+	}
+	if family.IsGzip(text) {
+		text = c.Gunzip(part.Doc.Root(), text)
+	}
+	if strings.TrimSpace(text) == "" {
+		return false
+	}
+	// cloud-init unpacks only parts that are typed as gzip.
+	if !slices.Contains(gzipTypes, declared) {
+		part.Body = text
+	}
+	format := family.Sniff(text)
+	switch {
+	case format == family.NodeConfig || declared == TypeNodeConfig:
+		if !d.TakesNodeConfig {
+			c.Refuse(part.Doc.Root(), family.NodeConfig, d.Takes)
+			return false
+		}
+		// nodeadm reads only plain parts of its own type, and no transfer encoding.
+		part.retype(TypeNodeConfig, family.CleanText(text))
+		return true
+	case slices.Contains(sniffedTypes, declared), slices.Contains(gzipTypes, declared):
+		if !d.sniff(c, part, text, format) {
+			return false
+		}
+	case strings.HasPrefix(declared, TypeScript+"-per-"):
+		addShebang(c, part, declared, text)
+	case declared != TypeCloudConfig && declared != TypeBoothook && !slices.Contains(otherKnownTypes, declared) && !hasHandler:
+		c.Warnf(part.Doc.Root(), node.CodeIgnored, "cloud-init ignores a part of type %q; use text/x-shellscript or text/cloud-config", declared)
+	}
+	if part.Type == TypeCloudConfig {
+		checkCloudConfig(c, part, text)
+	}
+	family.CheckScript(&c.Report, text, part.Doc.Line, d.Traps)
+	return true
+}
+
+// sniff types a part by its first line, as cloud-init does.
+func (d *Dialect) sniff(c *family.Custom, part *Part, text string, format family.Format) bool {
+	switch mediaType := family.CloudInitType(text); {
+	case mediaType == TypeScript, mediaType == "" && format == family.Unknown:
+		addShebang(c, part, TypeScript, text)
+	case mediaType != "" && part.Type == "":
+		part.retype(mediaType, strings.TrimLeft(text, " \t\r\n"))
+	case mediaType != "":
+		part.Type = mediaType
+	default:
+		c.Refuse(part.Doc.Root(), format, d.Takes)
+		return false
+	}
+	return true
+}
+
+// addShebang makes a script runnable: cloud-init needs #! in its first two bytes.
+func addShebang(c *family.Custom, part *Part, mediaType, text string) {
+	script := strings.TrimLeft(text, " \t\r\n")
+	if !strings.HasPrefix(script, "#!") {
+		c.Warnf(part.Doc.Line(1), node.CodeRepaired, "the script has no #! line, without which cloud-init can't run it; #!/bin/bash was added")
+		script = "#!/bin/bash\n" + text
+	}
+	if script != text || part.Type == "" {
+		part.retype(mediaType, script)
+	}
+	part.Type = mediaType
+}
+
+// retype replaces the body with plain text, and makes the headers agree.
+func (p *Part) retype(mediaType, body string) {
+	if p.Type != mediaType {
+		p.headers = p.headers.with(contentType, mediaType)
+	}
+	if p.headers.index(transferEncoding) >= 0 {
+		p.headers = p.headers.with(transferEncoding, "7bit")
+	}
+	p.Type, p.Body, p.wasBase64 = mediaType, body, false
+}
+
+// checkCloudConfig refuses YAML that cloud-init would skip with only a log line.
+func checkCloudConfig(c *family.Custom, part *Part, text string) {
+	if family.CloudInitType(text) == "text/jinja2" {
+		return
+	}
+	root := c.ParseYAML(part.Doc, text)
+	if root == nil {
+		return
+	}
+	part.configKeys = map[string]bool{}
+	part.ownMerge = part.headers.get("Merge-Type")+part.headers.get("X-Merge-Type") != ""
+	for key, value := range document.Entries(root) {
+		part.configKeys[key.Value] = value.Kind == yaml.SequenceNode
+		part.ownMerge = part.ownMerge || key.Value == "merge_how" || key.Value == "merge_type"
+	}
+}

@@ -1,0 +1,81 @@
+// Package cloudinit reads and writes the MIME documents that the eks and nodeadm
+// families share, and the scripts in them that set up the host.
+package cloudinit
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/userdataserver/userdata-server/render/internal/report"
+)
+
+// The types of part that need care.
+const (
+	TypeScript      = "text/x-shellscript"
+	TypeBoothook    = "text/cloud-boothook"
+	TypeCloudConfig = "text/cloud-config"
+	TypeNodeConfig  = "application/node.eks.aws"
+)
+
+const (
+	contentType      = "Content-Type"
+	disposition      = "Content-Disposition"
+	transferEncoding = "Content-Transfer-Encoding"
+)
+
+// Part is one part of a multipart document.
+type Part struct {
+	// Type is how the node treats the part, whatever its headers say.
+	Type string
+	// Body has no transfer encoding. It may be gzip.
+	Body string
+	// Doc locates a part of custom data.
+	Doc *report.Doc
+
+	headers  headers
+	filename string
+	// wasBase64 keeps a part in the encoding that it came in.
+	wasBase64 bool
+	// configKeys are a cloud-config's top-level keys, true for those with a list.
+	configKeys map[string]bool
+	// ownMerge is set for a cloud-config that says how to merge it.
+	ownMerge bool
+}
+
+// NewPart returns a part of ours.
+func NewPart(mediaType, body string) Part {
+	return Part{Type: mediaType, Body: body, headers: headers{{contentType, mediaType}}}
+}
+
+// Named returns the part with a file name, which sets when a script runs.
+func (p Part) Named(filename string) Part {
+	p.filename = filename
+	p.headers = p.headers.with(disposition, `attachment; filename="`+filename+`"`)
+	return p
+}
+
+type header struct{ name, value string }
+
+// headers keep their order and spelling. They are shared, so never changed in place.
+type headers []header
+
+func (h headers) index(name string) int {
+	return slices.IndexFunc(h, func(entry header) bool { return strings.EqualFold(entry.name, name) })
+}
+
+func (h headers) get(name string) string {
+	if i := h.index(name); i >= 0 {
+		return h[i].value
+	}
+	return ""
+}
+
+func (h headers) with(name, value string) headers {
+	i := h.index(name)
+	if i < 0 {
+		return append(slices.Clip(h), header{name, value})
+	}
+	h = slices.Clone(h)
+	h[i].value = value
+	return h
+}

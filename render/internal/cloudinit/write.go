@@ -1,0 +1,69 @@
+package cloudinit
+
+import (
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/hex"
+	"slices"
+	"strings"
+
+	"github.com/userdataserver/userdata-server/render/internal/quote"
+)
+
+// ContentType is the HTTP type of a document. Its MIME headers are in its body.
+const ContentType = "text/plain; charset=utf-8"
+
+// Write returns a multipart document. It is one even for a single part, as
+// managed node groups take nothing else.
+func Write(parts []Part) []byte {
+	boundary, size := chooseBoundary(parts), 256
+	for _, part := range parts {
+		size += len(part.Body) + 192
+	}
+	out := append(make([]byte, 0, size), "MIME-Version: 1.0\nContent-Type: multipart/mixed; boundary=\""...)
+	out = append(append(out, boundary...), "\"\n"...)
+	for _, part := range parts {
+		out = append(append(append(out, "\n--"...), boundary...), '\n')
+		out = appendPart(out, part)
+	}
+	return append(append(append(out, "\n--"...), boundary...), "--\n"...)
+}
+
+// chooseBoundary returns a boundary that no part holds. It is the same for the
+// same parts, and nearly always the first.
+func chooseBoundary(parts []Part) string {
+	const first = "==userdata=="
+	if !slices.ContainsFunc(parts, func(p Part) bool { return strings.Contains(p.Body, first) }) {
+		return first
+	}
+	// No text holds its own checksum.
+	sum := sha256.New()
+	for _, part := range parts {
+		sum.Write([]byte(part.Body))
+	}
+	return "==userdata-" + hex.EncodeToString(sum.Sum(nil)[:16]) + "=="
+}
+
+func appendPart(out []byte, part Part) []byte {
+	head, encode := part.headers, part.wasBase64
+	if !encode && !quote.IsPlainText(part.Body) {
+		// cloud-init corrupts raw UTF-8, but nodeadm reads nothing else.
+		if encode = part.Type != TypeNodeConfig; encode {
+			head = head.with(transferEncoding, "base64")
+		} else {
+			head = head.with(transferEncoding, "8bit")
+		}
+	}
+	for _, h := range head {
+		out = append(append(append(append(out, h.name...), ": "...), h.value...), '\n')
+	}
+	out = append(out, '\n')
+	if !encode {
+		return append(out, part.Body...)
+	}
+	const bytesPerLine = 57
+	for line := range slices.Chunk([]byte(part.Body), bytesPerLine) {
+		out = append(base64.StdEncoding.AppendEncode(out, line), '\n')
+	}
+	return out
+}

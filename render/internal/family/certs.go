@@ -1,0 +1,85 @@
+package family
+
+import (
+	"crypto/x509"
+	"encoding/base64"
+	"encoding/pem"
+	"strings"
+
+	"github.com/userdataserver/userdata-server/internal/document"
+	"github.com/userdataserver/userdata-server/render/internal/memo"
+	"github.com/userdataserver/userdata-server/render/internal/report"
+	"github.com/userdataserver/userdata-server/render/node"
+)
+
+// Certs is a bundle of certificates, in one spelling whatever the input's.
+type Certs struct {
+	PEM string
+	// Base64 is base64 of PEM.
+	Base64 string
+	// Each holds the PEM of each certificate.
+	Each []string
+
+	fault report.Known
+}
+
+// Certs reads PEM, or base64 of PEM, and reports text that is neither.
+func (j *Job) Certs(value node.Value, at report.Place) Certs {
+	if placeholder, ok := Placeholder(value); ok {
+		return Certs{PEM: placeholder, Base64: placeholder, Each: []string{placeholder}}
+	}
+	certs := j.parseCerts(value.Text)
+	if certs.fault != "" {
+		j.Errorf(at, node.CodeInvalid, "%s", certs.fault)
+	}
+	return certs
+}
+
+func (j *Job) parseCerts(text string) Certs {
+	return memo.Get(j.Cache, memo.Key{Kind: "certs", Text: text}, func() Certs { return readCerts(text) })
+}
+
+const (
+	beginMarker = "-----BEGIN "
+	beginCert   = "-----BEGIN CERTIFICATE-----"
+	endCert     = "-----END CERTIFICATE-----"
+)
+
+// readCerts does not use pem.Decode, which skips a damaged block without a word
+// and refuses PEM that YAML has indented or folded.
+func readCerts(text string) Certs {
+	if !strings.Contains(text, beginMarker) {
+		decoded, _ := DecodeBase64(text)
+		text = string(document.UTF8(decoded))
+	}
+	switch blocks := strings.Count(text, beginMarker); {
+	case blocks == 0:
+		return Certs{fault: "holds no certificate; give PEM (-----BEGIN CERTIFICATE-----...) or base64 of PEM"}
+	case blocks != strings.Count(text, beginCert):
+		return Certs{fault: "holds a PEM block that is not a certificate, such as a private key; give only certificates"}
+	}
+	var certs Certs
+	for _, block := range strings.Split(text, beginCert)[1:] {
+		body, _, closed := strings.Cut(block, endCert)
+		der, _ := DecodeBase64(body)
+		if _, err := x509.ParseCertificate(der); err != nil || !closed {
+			return Certs{fault: "holds a certificate that is cut short or damaged; copy it again"}
+		}
+		certs.Each = append(certs.Each, string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der})))
+	}
+	certs.PEM = strings.Join(certs.Each, "")
+	certs.Base64 = base64.StdEncoding.EncodeToString([]byte(certs.PEM))
+	return certs
+}
+
+// DecodeBase64 ignores white space and missing padding.
+func DecodeBase64(text string) (data []byte, ok bool) {
+	if strings.ContainsAny(text, " \t") { // the decoder skips line breaks itself
+		text = strings.Join(strings.Fields(text), "")
+	}
+	data, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(text, "=\r\n"))
+	if err != nil {
+		return nil, false
+	}
+	return data, true
+}

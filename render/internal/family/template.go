@@ -1,0 +1,35 @@
+package family
+
+import (
+	"bytes"
+	"path"
+	"text/template"
+
+	"github.com/userdataserver/userdata-server/render/internal/quote"
+	"github.com/userdataserver/userdata-server/templates"
+)
+
+// Template is a file of package templates, filled from a T.
+type Template[T any] struct{ parsed *template.Template }
+
+var quoting = template.FuncMap{
+	"shell":           quote.Shell,
+	"shellPrint":      quote.ShellPrint,
+	"powershell":      quote.PowerShell,
+	"powershellBytes": quote.PowerShellBytes,
+}
+
+// NewTemplate parses a template, and those that it includes, when the program starts.
+func NewTemplate[T any](name string, included ...string) Template[T] {
+	parsed := template.New(path.Base(name)).Funcs(quoting)
+	return Template[T]{template.Must(parsed.ParseFS(templates.Files, append(included, name)...))}
+}
+
+// Fill runs the template. Only a mistake in it can make that fail.
+func (t Template[T]) Fill(data T) string {
+	out := bytes.NewBuffer(make([]byte, 0, 3072))
+	if err := t.parsed.Execute(out, data); err != nil {
+		panic(err)
+	}
+	return out.String()
+}

@@ -1,0 +1,157 @@
+package host
+
+import (
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/userdataserver/userdata-server/internal/secretref"
+	"github.com/userdataserver/userdata-server/render/internal/family"
+	"github.com/userdataserver/userdata-server/render/internal/report"
+	"github.com/userdataserver/userdata-server/render/node"
+)
+
+// Mode is a file's permissions.
+type Mode uint32
+
+// The usual modes.
+const (
+	Public     Mode = 0o644
+	Private    Mode = 0o600
+	Executable Mode = 0o700
+)
+
+func (m Mode) String() string { return fmt.Sprintf("%04o", uint32(m)) }
+
+// IsPrivate reports whether only the owner has access.
+func (m Mode) IsPrivate() bool { return m&0o077 == 0 }
+
+// File is a file to write on the node.
+type File struct {
+	Path    string
+	Mode    Mode
+	Content string
+	// At is the item of the request's files, for one that came from there.
+	At report.Place
+}
+
+// SecretFile is a file whose content the node reads from Secrets Manager.
+type SecretFile struct {
+	File
+	// Ref has its Region filled in from an ARN.
+	Ref node.SecretRef
+}
+
+func (h *Host) checkFiles(job *family.Job, os OS) {
+	paths := map[string]report.Place{}
+	for i, given := range job.Options.Files {
+		at := report.Field("files").Index(i)
+		file := File{Path: given.Path, Mode: checkMode(job, at.Child("mode"), given), Content: given.Content.Text, At: at}
+		if !CheckPath(job, at.Child("path"), given.Path, os) {
+			continue
+		}
+		key := pathKey(given.Path, os)
+		if first, repeated := paths[key]; repeated {
+			job.Errorf(at.Child("path"), node.CodeDuplicate, "%s has the same path; keep one", first.String())
+		}
+		paths[key] = at
+		if ref := given.Content.SecretRef; ref != nil && ref.FetchOn == node.FetchOnNode {
+			job.CheckSupport(family.FetchOnNode, string(node.FetchOnNode), at.Child("content.secretRef.fetchOn"))
+			secret := SecretFile{file, *ref}
+			address, _ := secretref.AddressOf(*ref)
+			secret.Ref.Region = address.Region
+			h.SecretFiles = append(h.SecretFiles, secret)
+			continue
+		}
+		if placeholder, ok := family.Placeholder(given.Content); ok {
+			file.Content = placeholder
+		}
+		h.Files = append(h.Files, file)
+	}
+	for key, at := range paths {
+		for parent := path.Dir(key); len(parent) > 1; parent = path.Dir(parent) {
+			if other, isFile := paths[parent]; isFile {
+				job.Errorf(at.Child("path"), node.CodeConflict, "needs a directory where %s is a file; change one", other.String())
+			}
+		}
+	}
+	slices.SortFunc(h.Files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
+	slices.SortFunc(h.SecretFiles, func(a, b SecretFile) int { return strings.Compare(a.Path, b.Path) })
+}
+
+var drive = regexp.MustCompile(`^[A-Za-z]:`)
+
+// pathKey is equal for two spellings of one file.
+func pathKey(name string, os OS) string {
+	if os == Windows {
+		return strings.TrimPrefix(strings.ToLower(strings.ReplaceAll(name, `\`, "/")), "c:")
+	}
+	return name
+}
+
+// CheckPath reports a path that does not name one file from the root.
+func CheckPath(job *family.Job, at report.Place, name string, os OS) bool {
+	const longest = 1024
+	rooted, example, forbidden := name, "/etc/motd", ""
+	if os == Windows {
+		rooted, example, forbidden = drive.ReplaceAllString(pathKey(name, os), ""), `C:\ProgramData\app.conf`, `<>:"|?*`
+	}
+	if !path.IsAbs(rooted) || path.Clean(rooted) != rooted || rooted == "/" || len(name) > longest ||
+		!utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl) || strings.ContainsAny(rooted, forbidden) {
+		job.Errorf(at, node.CodeInvalid, "%q must be the absolute path of a file, with no '..' or doubled separator, such as %s", name, example)
+		return false
+	}
+	return true
+}
+
+func checkMode(job *family.Job, at report.Place, file node.File) Mode {
+	switch {
+	case file.Mode != "":
+	case file.Content.SecretRef != nil:
+		return Private
+	default:
+		return Public
+	}
+	number, err := strconv.ParseUint(strings.TrimPrefix(file.Mode, "0o"), 8, 9)
+	owner, others := number>>6, (number>>3|number)&0o7
+	// 420 is how JSON spells 0644. As octal it would give others more than the owner.
+	looksDecimal := file.Mode[0] != '0' && others&^owner != 0
+	if err != nil || looksDecimal || len(file.Mode) < 3 {
+		job.Errorf(at, node.CodeInvalid, `%q must be octal permissions up to 0777, in quotes, such as "0644"`, file.Mode)
+	}
+	return Mode(number)
+}
+
+// WithFiles returns the generated files, then the request's. One of the
+// request's replaces a generated one at its path, with a warning.
+func (h *Host) WithFiles(job *family.Job, generated []File) []File {
+	if len(h.Files)+len(h.SecretFiles) == 0 {
+		return generated
+	}
+	given := map[string]report.Place{}
+	for _, file := range h.All() {
+		given[file.Path] = file.At
+	}
+	generated = slices.DeleteFunc(generated, func(file File) bool {
+		at, replaced := given[file.Path]
+		if replaced {
+			job.Warnf(at.Child("path"), node.CodeOverridden, "replaces the generated %s, and with it the options that file holds", file.Path)
+		}
+		return replaced
+	})
+	return append(generated, h.Files...)
+}
+
+// All returns the request's files, those that the node fetches too.
+func (h *Host) All() []File {
+	all := slices.Clone(h.Files)
+	for _, secret := range h.SecretFiles {
+		all = append(all, secret.File)
+	}
+	return all
+}

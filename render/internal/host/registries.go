@@ -1,0 +1,113 @@
+package host
+
+import (
+	"encoding/base64"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/userdataserver/userdata-server/render/internal/family"
+	"github.com/userdataserver/userdata-server/render/internal/report"
+	"github.com/userdataserver/userdata-server/render/node"
+)
+
+// Registry is a checked registry. None of its text needs escaping in JSON or TOML.
+type Registry struct {
+	Name    string
+	Mirrors []Mirror
+	// Auth is base64 of user:password, or "".
+	Auth string
+	At   report.Place
+}
+
+// Mirror is another place to pull a registry's images from.
+type Mirror struct {
+	URL, Host, Path string
+	Insecure        bool
+	// Auth is that of the mirror's own entry in registries, or else the registry's.
+	Auth string
+}
+
+// Login is the credentials for one host.
+type Login struct{ Host, Auth string }
+
+var registryName = regexp.MustCompile(`^[a-z0-9]([a-z0-9.-]*[a-z0-9])?(:\d{1,5})?$`)
+
+const maxMirrors = 20
+
+func checkRegistries(job *family.Job) []Registry {
+	var registries []Registry
+	auths := map[string]string{}
+	for i, given := range job.Options.Registries {
+		at := report.Field("registries").Index(i)
+		registry := Registry{Name: given.Name, Auth: checkLogin(job, at, given), At: at}
+		if _, repeated := auths[given.Name]; repeated {
+			job.Errorf(at.Child("name"), node.CodeDuplicate, "%q is listed twice; join the two", given.Name)
+		} else if !registryName.MatchString(given.Name) {
+			job.Errorf(at.Child("name"), node.CodeInvalid, "%q must be a host as it stands in image names, such as docker.io or registry.example.com:5000", given.Name)
+		}
+		if len(given.Mirrors) == 0 && given.Username == "" && given.Password.IsZero() {
+			job.Errorf(at, node.CodeRequired, "give mirrors, or a username and password")
+		}
+		registry.Mirrors = checkMirrors(job, at.Child("mirrors"), given.Mirrors)
+		auths[given.Name] = registry.Auth
+		registries = append(registries, registry)
+	}
+	for _, registry := range registries {
+		for i, mirror := range registry.Mirrors {
+			if registry.Mirrors[i].Auth = auths[mirror.Host]; auths[mirror.Host] == "" {
+				registry.Mirrors[i].Auth = registry.Auth
+			}
+		}
+	}
+	slices.SortFunc(registries, func(a, b Registry) int { return strings.Compare(a.Name, b.Name) })
+	return registries
+}
+
+func checkMirrors(job *family.Job, at report.Place, urls []string) []Mirror {
+	if len(urls) > maxMirrors {
+		job.Errorf(at, node.CodeTooLarge, "has over %d items; remove some", maxMirrors)
+		return nil
+	}
+	var mirrors []Mirror
+	for i, text := range urls {
+		if text = strings.TrimRight(text, "/"); !family.IsPlainURL(text) {
+			job.Errorf(at.Index(i), node.CodeInvalid, "must be a URL with no credentials or query, such as https://mirror.example.com")
+		} else if !slices.ContainsFunc(mirrors, func(m Mirror) bool { return m.URL == text }) {
+			parsed := family.ParseHTTPURL(text)
+			mirrors = append(mirrors, Mirror{URL: text, Host: parsed.Host, Path: parsed.Path, Insecure: parsed.Scheme == "http"})
+		}
+	}
+	return mirrors
+}
+
+func checkLogin(job *family.Job, at report.Place, given node.Registry) string {
+	// A newline at the end comes from a file or a YAML block, not from the password.
+	password := strings.TrimRight(given.Password.Text, "\r\n")
+	placeholder, pending := family.Placeholder(given.Password)
+	switch {
+	case given.Username == "" && given.Password.IsZero():
+		return ""
+	case given.Username == "" || strings.Contains(given.Username, ":"):
+		job.Errorf(at.Child("username"), node.CodeRequired, "a password needs a username, with no ':' in it")
+	case pending:
+		return placeholder
+	case password == "":
+		job.Errorf(at.Child("password"), node.CodeRequired, "a username needs a password")
+	}
+	return base64.StdEncoding.EncodeToString([]byte(given.Username + ":" + password))
+}
+
+// Logins returns the credentials of every registry and mirror, by host.
+func (h *Host) Logins() []Login {
+	var logins []Login
+	for _, registry := range h.Registries {
+		logins = append(logins, Login{registry.Name, registry.Auth})
+		for _, mirror := range registry.Mirrors {
+			logins = append(logins, Login{mirror.Host, mirror.Auth})
+		}
+	}
+	logins = slices.DeleteFunc(logins, func(login Login) bool { return login.Auth == "" })
+	slices.SortStableFunc(logins, func(a, b Login) int { return strings.Compare(a.Host, b.Host) })
+	return slices.CompactFunc(logins, func(a, b Login) bool { return a.Host == b.Host })
+}

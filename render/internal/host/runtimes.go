@@ -1,0 +1,77 @@
+package host
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/userdataserver/userdata-server/render/internal/family"
+)
+
+// KubeletLoginsPath is where a Linux kubelet finds registry credentials. It
+// hands them to any runtime with each pull.
+const KubeletLoginsPath = "/var/lib/kubelet/config.json"
+
+var (
+	hostsTemplate  = family.NewTemplate[Registry]("registries/hosts.toml.tmpl")
+	crioTemplate   = family.NewTemplate[[]Registry]("registries/crio.conf.tmpl")
+	loginsTemplate = family.NewTemplate[[]Login]("registries/config.json.tmpl")
+)
+
+// Server is the registry's own URL.
+func (r Registry) Server() string {
+	if r.Name == "docker.io" {
+		return "https://registry-1.docker.io"
+	}
+	return "https://" + r.Name
+}
+
+// HasAPIRoot reports whether the URL's path includes the registry API's /v2, as
+// those of Harbor's and ECR's caches do.
+func (m Mirror) HasAPIRoot() bool { return strings.Contains(m.Path+"/", "/v2/") }
+
+// Location spells the mirror as CRI-O does: a prefix of image names.
+func (m Mirror) Location() string {
+	return m.Host + strings.TrimSuffix(strings.Replace(m.Path+"/", "/v2/", "/", 1), "/")
+}
+
+// ContainerdFiles returns a hosts.toml for each registry that has mirrors.
+func (h *Host) ContainerdFiles(pathOf func(registry string) string) []File {
+	var files []File
+	for _, registry := range h.Registries {
+		if len(registry.Mirrors) == 0 {
+			continue
+		}
+		file := File{Path: pathOf(registry.Name), Mode: Public, Content: hostsTemplate.Fill(registry)}
+		if slices.ContainsFunc(registry.Mirrors, func(m Mirror) bool { return m.Auth != "" }) {
+			file.Mode = Private
+		}
+		files = append(files, file)
+	}
+	return files
+}
+
+// LinuxHostsPath is where containerd on Linux looks for a registry's hosts.toml.
+func LinuxHostsPath(registry string) string {
+	return "/etc/containerd/certs.d/" + registry + "/hosts.toml"
+}
+
+// CRIOFiles returns the mirrors in the format of containers-registries.conf.
+func (h *Host) CRIOFiles() []File {
+	if !slices.ContainsFunc(h.Registries, func(r Registry) bool { return len(r.Mirrors) > 0 }) {
+		return nil
+	}
+	return []File{{Path: "/etc/containers/registries.conf.d/50-userdata.conf", Mode: Public, Content: crioTemplate.Fill(h.Registries)}}
+}
+
+// LoginFiles returns the credentials as a Docker config at path, if there are any.
+func (h *Host) LoginFiles(path string) []File {
+	logins := h.Logins()
+	if len(logins) == 0 {
+		return nil
+	}
+	// Kubelet knows Docker Hub only by its index's URL.
+	if i := slices.IndexFunc(logins, func(login Login) bool { return login.Host == "docker.io" }); i >= 0 {
+		logins = append(logins, Login{"https://index.docker.io/v1/", logins[i].Auth})
+	}
+	return []File{{Path: path, Mode: Private, Content: loginsTemplate.Fill(logins)}}
+}

@@ -1,0 +1,156 @@
+package ignition
+
+import (
+	"cmp"
+	"regexp"
+	"strings"
+
+	"github.com/userdataserver/userdata-server/internal/document"
+	"github.com/userdataserver/userdata-server/internal/tree"
+	"github.com/userdataserver/userdata-server/render/internal/family"
+	"github.com/userdataserver/userdata-server/render/internal/host"
+	"github.com/userdataserver/userdata-server/render/internal/memo"
+	"github.com/userdataserver/userdata-server/render/internal/report"
+	"github.com/userdataserver/userdata-server/render/node"
+)
+
+// manifests is what templates/ignition/apply-manifests.sh.tmpl is filled from.
+type manifests struct {
+	Kubeconfig string
+	Paths      []string
+}
+
+var (
+	applyTemplate  = family.NewTemplate[manifests]("ignition/apply-manifests.sh.tmpl")
+	reportTemplate = family.NewTemplate[string]("ignition/report-progress.sh.tmpl")
+
+	unitName = regexp.MustCompile(`^[\w:.@\\-]{1,240}\.(service|socket|device|mount|automount|swap|target|path|timer|slice|scope)$`)
+	itemName = regexp.MustCompile(`^[A-Za-z0-9][\w.-]{0,99}$`)
+)
+
+// addBootstrapNode adds what brings up a cluster's first machine.
+func (b *builder) addBootstrapNode() {
+	o := &b.Options.Ignition
+	b.addUnits(o.Units)
+	b.addStaticPods(o.StaticPods)
+	b.addManifests(o.Manifests)
+	if b.ReportsProgress = o.ReportProgress != nil && *o.ReportProgress; b.ReportsProgress {
+		b.generate(host.StateDir+"/report-progress", host.Executable, reportTemplate.Fill(cmp.Or(o.Manifests.Kubeconfig, kubeconfigPath)))
+	}
+	switch {
+	case !b.AppliesManifests && !b.ReportsProgress, b.hasKubectl:
+	case b.kubectlURL != "":
+		b.Files = append(b.Files, file{Path: b.os.binDir + "/kubectl", Mode: 0o755, URL: b.kubectlURL})
+	default:
+		b.Warnf(report.Field("ignition"), node.CodeImageRequirement,
+			"manifests and reportProgress need kubectl, which stock images lack; use an image that has it, or add it in customUserData")
+	}
+}
+
+func (b *builder) addUnits(units []node.Unit) {
+	if len(units) == 0 || !host.WithinLimit(b.Job, report.Field("ignition.units"), len(units)) {
+		return
+	}
+	seen := map[string]bool{}
+	for i, unit := range units {
+		at := report.Field("ignition.units").Index(i)
+		switch {
+		case !unitName.MatchString(unit.Name):
+			b.Errorf(at.Child("name"), node.CodeInvalid, "%q must be a unit's name with its type, such as app.service", unit.Name)
+		case seen[unit.Name]:
+			b.Errorf(at.Child("name"), node.CodeDuplicate, "%q is listed twice; keep one", unit.Name)
+		case unit.Contents == "" && unit.Enabled == nil:
+			b.Errorf(at, node.CodeRequired, "give contents, or enabled for a unit of the image")
+		}
+		seen[unit.Name] = true
+		unit.Contents = family.CleanText(unit.Contents)
+		family.CheckScript(&b.Report, unit.Contents, func(int) report.Place { return at.Child("contents") }, nil)
+		b.Units = append(b.Units, unit)
+	}
+}
+
+func (b *builder) addStaticPods(pods map[string]string) {
+	if len(pods) == 0 || !host.WithinLimit(b.Job, report.Field("ignition.staticPods"), len(pods)) {
+		return
+	}
+	dir := staticPodsPath
+	if chosen, given := b.Kubelet.Effective["staticPodPath"].(string); given {
+		dir = strings.TrimSuffix(chosen, "/")
+		host.CheckPath(b.Job, b.Kubelet.At("staticPodPath"), dir, host.Linux)
+	}
+	for _, name := range tree.SortedKeys(pods) {
+		at, pod := report.Field("ignition.staticPods").Key(name), family.CleanText(pods[name])
+		if kinds := b.checkManifest(at, pod); kinds != nil && (len(kinds) != 1 || kinds[0] != "Pod") {
+			b.Errorf(at, node.CodeInvalid, "kubelet reads one object of kind Pod from each file; put anything else in manifests")
+		}
+		b.generate(b.itemPath(at, dir, name), host.Private, pod)
+	}
+}
+
+func (b *builder) addManifests(given node.Manifests) {
+	at := report.Field("ignition.manifests")
+	switch {
+	case given.Kubeconfig != "":
+		host.CheckPath(b.Job, at.Child("kubeconfig"), given.Kubeconfig, host.Linux)
+	case len(given.Items) > 0:
+		b.Errorf(at.Child("kubeconfig"), node.CodeRequired, "give the path, on the node, of a kubeconfig that may apply the manifests")
+	}
+	if len(given.Items) == 0 || !host.WithinLimit(b.Job, at.Child("items"), len(given.Items)) {
+		return
+	}
+	script := manifests{Kubeconfig: given.Kubeconfig}
+	for _, name := range tree.SortedKeys(given.Items) {
+		item, itemAt := given.Items[name], at.Child("items").Key(name)
+		path := b.itemPath(itemAt, host.StateDir+"/manifests", name)
+		if script.Paths = append(script.Paths, path); item.URL != "" || item.SHA256 != "" {
+			b.download(file{Path: path, Mode: host.Private, URL: item.URL, SHA256: item.SHA256}, itemAt, true)
+			continue
+		}
+		inline := family.CleanText(item.Inline)
+		b.checkManifest(itemAt, inline)
+		b.generate(path, host.Private, inline)
+	}
+	b.AppliesManifests = true
+	b.generate(host.StateDir+"/apply-manifests", host.Executable, applyTemplate.Fill(script))
+}
+
+// itemPath gives each name a file of its own, so "a" and "a.yaml" don't collide.
+func (b *builder) itemPath(at report.Place, dir, name string) string {
+	if !itemName.MatchString(name) {
+		b.Errorf(at, node.CodeInvalid, "the name must start with a letter or digit, and have only those and - _ .")
+	}
+	return dir + "/" + name + ".yaml"
+}
+
+// objects is what a manifest holds.
+type objects struct {
+	kinds []string
+	fault string
+}
+
+// checkManifest returns the kind of each object in a manifest, or nil if it was reported.
+func (b *builder) checkManifest(at report.Place, text string) []string {
+	found := memo.Get(b.Cache, memo.Key{Kind: "manifest", Text: text}, func() objects {
+		roots, err := document.Parse([]byte(text))
+		if err != nil {
+			return objects{fault: "can't be read: " + err.Error()}
+		}
+		var found objects
+		for _, root := range roots {
+			object, _ := document.FreeForm(root).(tree.Map)
+			found.kinds = append(found.kinds, tree.As[string](object, "kind"))
+			if tree.As[string](object, "apiVersion") == "" || tree.As[string](object, "kind") == "" {
+				found.kinds = nil
+				break
+			}
+		}
+		if found.kinds == nil {
+			found.fault = "must be YAML in which each document has an apiVersion and a kind"
+		}
+		return found
+	})
+	if found.fault != "" {
+		b.Errorf(at, node.CodeInvalid, "%s", found.fault)
+	}
+	return found.kinds
+}

@@ -1,0 +1,245 @@
+package ignition
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/userdataserver/userdata-server/internal/tree"
+	"github.com/userdataserver/userdata-server/render/internal/host"
+	"github.com/userdataserver/userdata-server/render/internal/memo"
+	"github.com/userdataserver/userdata-server/render/internal/quote"
+	"github.com/userdataserver/userdata-server/render/internal/report"
+	"github.com/userdataserver/userdata-server/render/node"
+)
+
+// composer merges three kinds of config, each beating the one before: ours, the
+// custom data, and the request's own files and units.
+//
+// Ignition merges entries field by field, so a replaced file would inherit the
+// old one's compression and hash. The loser's entry is removed instead.
+type composer struct {
+	*report.Report
+	// files and units map what a winner has defined to where it did.
+	files, units map[string]report.Place
+}
+
+func compose(cache *memo.Cache, r *report.Report, l *layout, customs []*customData) []byte {
+	c := composer{r, map[string]report.Place{}, map[string]report.Place{}}
+	var configs [][]byte
+	if requested := c.requested(l); requested != nil {
+		configs = append(configs, c.translate(cache, l, requested))
+	}
+	for _, custom := range slices.Backward(customs) {
+		configs = append(configs, c.custom(l, custom))
+	}
+	configs = append(configs, c.translate(cache, l, c.generated(l)))
+	if r.Failed() {
+		return nil
+	}
+	slices.Reverse(configs)
+	merged, notes, err := mergers[l.Spec](configs)
+	at := report.Field("files")
+	if len(customs) > 0 {
+		at = customs[len(customs)-1].doc.Root()
+	}
+	// Each config's warnings have been reported at their own places.
+	notes = slices.DeleteFunc(notes, func(n note) bool { return !n.fatal })
+	if !recordNotes(r, notes, err, func(note) report.Place { return at }) {
+		return nil
+	}
+	return merged
+}
+
+// translation is Butane's answer.
+type translation struct {
+	config []byte
+	notes  []note
+	err    error
+}
+
+func (c *composer) translate(cache *memo.Cache, l *layout, config tree.Map) []byte {
+	config["variant"], config["version"] = string(l.Variant), distributions[l.Variant].butaneVersion
+	source := quote.AppendYAML(nil, config)
+	t := memo.Get(cache, memo.Key{Kind: "butane", Text: string(source)}, func() (t translation) {
+		t.config, t.notes, t.err = translate(source)
+		// Ignition frowns on an http:// proxy for https, which is how nearly all proxies work.
+		t.notes = slices.DeleteFunc(t.notes, func(n note) bool { return !n.fatal && strings.HasPrefix(n.path, "$.ignition.proxy") })
+		return t
+	})
+	// Our own config draws no notes, so these are about the request's.
+	recordNotes(c.Report, t.notes, t.err, func(n note) report.Place {
+		rest, aboutUnit := strings.CutPrefix(n.path, "$.systemd.units.")
+		number, _, _ := strings.Cut(rest, ".")
+		if i, err := strconv.Atoi(number); aboutUnit && err == nil {
+			return report.Field("ignition.units").Index(i)
+		}
+		return report.Field("files")
+	})
+	return t.config
+}
+
+// requested returns Butane for the request's files and units, or nil.
+func (c *composer) requested(l *layout) tree.Map {
+	var files, units []any
+	for _, f := range l.Files {
+		if f.Field != "" {
+			files, c.files[f.Path] = append(files, f.butane()), report.Field(f.Field)
+		}
+	}
+	for i, u := range l.Units {
+		entry := tree.Map{"name": u.Name}
+		if u.Contents != "" {
+			entry["contents"], c.units[u.Name] = u.Contents, report.Field("ignition.units").Index(i)
+		}
+		if u.Enabled != nil {
+			entry["enabled"] = *u.Enabled
+		}
+		units = append(units, entry)
+	}
+	if len(files)+len(units) == 0 {
+		return nil
+	}
+	return tree.Map{"storage": tree.Map{"files": files}, "systemd": tree.Map{"units": units}}
+}
+
+// custom returns a custom config without what later ones replace.
+func (c *composer) custom(l *layout, custom *customData) []byte {
+	config, root := custom.tree(), custom.doc.Root()
+	if storage := tree.As[tree.Map](config, "storage"); storage != nil {
+		for _, kind := range []string{"files", "links", "directories"} {
+			var kept []any
+			for i, entry := range tables(storage, kind) {
+				// An entry that only appends to a file or sets its mode merges with the file.
+				defines := kind != "files" || tree.Get(entry, "contents", "source") != nil
+				if !defines || c.claim(c.files, tree.As[string](entry, "path"), root.Child("storage."+kind).Index(i)) {
+					kept = append(kept, entry)
+				}
+			}
+			storage[kind] = kept
+		}
+	}
+	for i, entry := range tables(config, "systemd", "units") {
+		defines := entry["contents"] != nil || entry["mask"] == true
+		if defines && !c.claim(c.units, tree.As[string](entry, "name"), root.Child("systemd.units").Index(i)) {
+			delete(entry, "contents")
+			delete(entry, "mask")
+		}
+	}
+	if ignition := tree.As[tree.Map](config, "ignition"); l.Proxy != nil && ignition["proxy"] != nil {
+		proxy := tree.As[tree.Map](ignition, "proxy")
+		for key, ours := range map[string]string{"httpProxy": l.Proxy.HTTP, "httpsProxy": l.Proxy.HTTPS} {
+			if ours != "" && proxy[key] != nil && proxy[key] != ours {
+				c.Overrides(report.Field("proxy").Child(key), root.Child("ignition.proxy"))
+				delete(proxy, key)
+			}
+		}
+	}
+	encoded, _ := json.Marshal(config) // it came from JSON
+	return encoded
+}
+
+// claim records who defines a name, unless a winner has done so already.
+func (c *composer) claim(owners map[string]report.Place, name string, at report.Place) bool {
+	winner, taken := owners[name]
+	if taken {
+		c.Overrides(winner, at)
+	} else {
+		owners[name] = at
+	}
+	return !taken
+}
+
+// yields warns, and returns true, if the user defines one of our files or units.
+func (c *composer) yields(owners map[string]report.Place, name string) bool {
+	winner, taken := owners[name]
+	if taken {
+		c.Warnf(winner, node.CodeOverridden, "replaces the generated %s, and with it the options that it holds", report.Known(name))
+	}
+	return taken
+}
+
+// generated returns Butane for all that is ours and not replaced.
+func (c *composer) generated(l *layout) tree.Map {
+	var files, units []any
+	for _, f := range append(l.fixedFiles(), l.Files...) {
+		if f.Field == "" && !c.yields(c.files, f.Path) {
+			files = append(files, f.butane())
+		}
+	}
+	for _, u := range l.fixedUnits() {
+		// A file in /etc/systemd/system is another way to define a unit.
+		if c.yields(c.files, "/etc/systemd/system/"+u.name) {
+			continue
+		}
+		entry := tree.Map{"name": u.name, "enabled": true}
+		if u.contents != "" && !c.yields(c.units, u.name) {
+			entry["contents"] = u.contents
+		}
+		for name, contents := range u.dropins {
+			if c.units[u.name] == (report.Place{}) && !c.yields(c.files, "/etc/systemd/system/"+u.name+".d/"+name) {
+				entry["dropins"] = []any{tree.Map{"name": name, "contents": contents}}
+			}
+		}
+		units = append(units, entry)
+	}
+	storage := tree.Map{"files": files}
+	if _, taken := c.files[staticPodsPath]; !taken {
+		storage["directories"] = []any{tree.Map{"path": staticPodsPath}}
+	}
+	cas := make([]string, len(l.CASlots))
+	for i, slot := range l.CASlots {
+		cas[i] = slotURL(slot)
+	}
+	return tree.Map{
+		"ignition": fetchSettings(l.Proxy, cas, butaneKeys),
+		"storage":  storage,
+		"systemd":  tree.Map{"units": units},
+	}
+}
+
+func (f file) butane() tree.Map {
+	contents := tree.Map{"source": slotURL(f.Slot)}
+	switch {
+	case f.Inline != "":
+		contents = tree.Map{"inline": f.Inline}
+	case f.URL != "":
+		contents["source"] = f.URL
+	}
+	if f.SHA256 != "" {
+		contents["verification"] = tree.Map{"hash": "sha256-" + f.SHA256}
+	}
+	return tree.Map{"path": f.Path, "mode": int64(f.Mode), "overwrite": true, "contents": contents}
+}
+
+// fetchKeys are the names of the settings for Ignition's own fetches.
+type fetchKeys struct{ http, https, noProxy, cas string }
+
+var (
+	butaneKeys   = fetchKeys{"http_proxy", "https_proxy", "no_proxy", "certificate_authorities"}
+	ignitionKeys = fetchKeys{"httpProxy", "httpsProxy", "noProxy", "certificateAuthorities"}
+)
+
+// fetchSettings returns the part of the ignition section that covers its own fetches.
+func fetchSettings(proxy *host.Proxy, caURLs []string, keys fetchKeys) tree.Map {
+	settings := tree.Map{}
+	if proxy != nil {
+		section := tree.Map{keys.noProxy: tree.List(proxy.NoProxy)}
+		for key, url := range map[string]string{keys.http: proxy.HTTP, keys.https: proxy.HTTPS} {
+			if url != "" {
+				section[key] = url
+			}
+		}
+		settings["proxy"] = section
+	}
+	var cas []any
+	for _, url := range caURLs {
+		cas = append(cas, tree.Map{"source": url})
+	}
+	if cas != nil {
+		settings["security"] = tree.Nest("tls."+keys.cas, cas)
+	}
+	return settings
+}

@@ -1,0 +1,104 @@
+package ignition
+
+import (
+	"errors"
+	"slices"
+
+	clarketm "github.com/clarketm/json"
+	butane "github.com/coreos/butane/config"
+	"github.com/coreos/butane/config/common"
+	"github.com/coreos/ignition/v2/config/v3_3"
+	"github.com/coreos/ignition/v2/config/v3_4"
+	"github.com/coreos/ignition/v2/config/v3_5"
+	"github.com/coreos/ignition/v2/config/v3_6"
+	vreport "github.com/coreos/vcontext/report"
+)
+
+// This file is the only user of Butane and Ignition.
+
+// specVersions are those that we write, oldest first.
+var specVersions = []string{"3.3.0", "3.4.0", "3.5.0", "3.6.0"}
+
+var mergers = map[string]func(configs [][]byte) ([]byte, []note, error){
+	"3.3.0": merger(v3_3.ParseCompatibleVersion, v3_3.Merge),
+	"3.4.0": merger(v3_4.ParseCompatibleVersion, v3_4.Merge),
+	"3.5.0": merger(v3_5.ParseCompatibleVersion, v3_5.Merge),
+	"3.6.0": merger(v3_6.ParseCompatibleVersion, v3_6.Merge),
+}
+
+// note is a remark from Butane or Ignition.
+type note struct {
+	fatal bool
+	// path is in the form $.storage.files.0.
+	path, message string
+	line          int
+}
+
+func notesOf(r vreport.Report) []note {
+	var notes []note
+	for _, entry := range r.Entries {
+		n := note{fatal: entry.Kind.IsFatal(), path: entry.Context.String(), message: entry.Message}
+		if entry.Marker.StartP != nil {
+			n.line = int(entry.Marker.StartP.Line)
+		}
+		if n.message == common.ErrNoFilesDir.Error() {
+			n.message = "the server's files are never read; give the content inline"
+		}
+		notes = append(notes, n)
+	}
+	return notes
+}
+
+func anyFatal(notes []note) bool {
+	return slices.ContainsFunc(notes, func(n note) bool { return n.fatal })
+}
+
+// guard turns a panic into an error. Both libraries walk users' data by
+// reflection, and assume that it has the shape they expect.
+func guard(err *error) {
+	if recover() != nil {
+		*err = errors.New("it has a shape that Butane and Ignition can't process")
+	}
+}
+
+// translate turns Butane into Ignition. With no FilesDir it reads no file. It
+// doesn't compress, because gzip's bytes can change with the Go version.
+func translate(source []byte) (config []byte, notes []note, err error) {
+	defer guard(&err)
+	config, report, err := butane.TranslateBytes(source, common.TranslateBytesOptions{
+		TranslateOptions: common.TranslateOptions{NoResourceAutoCompression: true},
+	})
+	return config, notesOf(report), err
+}
+
+// validate checks a config of any spec that we know.
+func validate(config []byte) (notes []note, err error) {
+	defer guard(&err)
+	_, report, err := v3_6.ParseCompatibleVersion(config)
+	return notesOf(report), err
+}
+
+// merger returns a function that lifts configs to one spec, merges each onto
+// those before it as Ignition would, and validates the result.
+func merger[C any](parse func([]byte) (C, vreport.Report, error), merge func(parent, child C) C) func([][]byte) ([]byte, []note, error) {
+	return func(configs [][]byte) (merged []byte, notes []note, err error) {
+		defer guard(&err)
+		var result C
+		for i, config := range configs {
+			child, report, err := parse(config)
+			if err != nil {
+				return nil, notesOf(report), err
+			}
+			if i > 0 {
+				child = merge(result, child)
+			}
+			result = child
+		}
+		// Unlike encoding/json, this leaves out empty structs. Butane uses it too.
+		if merged, err = clarketm.Marshal(result); err != nil {
+			return nil, nil, err
+		}
+		_, report, err := parse(merged)
+		return merged, notesOf(report), err
+	}
+}

@@ -1,0 +1,141 @@
+package ignition
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/userdataserver/userdata-server/internal/document"
+	"github.com/userdataserver/userdata-server/internal/tree"
+	"github.com/userdataserver/userdata-server/render/internal/family"
+	"github.com/userdataserver/userdata-server/render/internal/report"
+	"github.com/userdataserver/userdata-server/render/node"
+)
+
+// customData is Butane or Ignition, as an Ignition config.
+type customData struct {
+	config []byte
+	// id stands for the config and its place in a skeleton's key.
+	id      [sha256.Size]byte
+	spec    string
+	variant family.Setting
+	doc     *report.Doc
+}
+
+// maxValues is lower than a document's usual limit: Butane and Ignition take a
+// hundred times as long for a value as the YAML parser does.
+const maxValues = 5000
+
+func parseCustom(c *family.Custom) *customData {
+	if c.Format != family.Butane && c.Format != family.Ignition && (c.Format != family.Unknown || hasStatement(c.Text)) {
+		c.Refuse(c.Doc.Root(), c.Format, "Butane YAML with a variant and a version, or an Ignition config in JSON")
+		return nil
+	}
+	root := c.ParseYAML(c.Doc, c.Text)
+	if root == nil {
+		return nil
+	}
+	if values, _ := document.Measure(root); values > maxValues {
+		c.Errorf(c.Doc.Root(), node.CodeTooLarge, "has over %d values; make it smaller", maxValues)
+		return nil
+	}
+	source, _ := document.FreeForm(root).(tree.Map)
+	d := &customData{config: []byte(c.Text), doc: c.Doc}
+	var notes []note
+	var err error
+	if c.Format == family.Butane {
+		d.variant = family.Setting{Value: tree.As[string](source, "variant"), At: c.Doc.Root().Child("variant")}
+		if distributions[node.Variant(d.variant.Value)] == nil {
+			c.Errorf(d.variant.At, node.CodeInvalid, "start with variant: flatcar and version: 1.1.0, or variant: fcos and version: 1.5.0")
+			return nil
+		}
+		d.config, notes, err = translate(d.config)
+	} else {
+		notes, err = validate(d.config)
+	}
+	if !recordNotes(&c.Report, notes, err, func(n note) report.Place { return c.Doc.Line(n.line) }) {
+		return nil
+	}
+	d.inspect(c, source)
+	d.id = sha256.Sum256(fmt.Appendf(nil, "%q %t %s", c.Doc.Field, c.Doc.Secret, c.Text))
+	return d
+}
+
+// hasStatement reports whether text has more than comments.
+func hasStatement(text string) bool {
+	for line := range strings.Lines(text) {
+		if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
+			return true
+		}
+	}
+	return false
+}
+
+// recordNotes reports what Butane or Ignition said, and whether it succeeded.
+func recordNotes(r *report.Report, notes []note, err error, at func(note) report.Place) bool {
+	for _, n := range notes {
+		switch {
+		case n.fatal:
+			r.Errorf(at(n), node.CodeInvalid, "%s: %s", n.path, n.message)
+		case strings.HasPrefix(strings.ToLower(n.message), "unused key"):
+			r.Warnf(at(n), node.CodeUnknownField, "unknown key %s is left out; check its spelling and indentation", n.path)
+		default:
+			r.Warnf(at(n), node.CodeLimitation, "%s: %s", n.path, n.message)
+		}
+	}
+	if err != nil && !anyFatal(notes) {
+		r.Errorf(at(note{}), node.CodeInvalid, "can't be used: %s", strings.Join(strings.Fields(err.Error()), " "))
+	}
+	return err == nil
+}
+
+// tree returns a copy of the config that may be changed.
+func (d *customData) tree() tree.Map {
+	var config tree.Map
+	_ = json.Unmarshal(d.config, &config) // Ignition has read it, and ParseYAML has refused repeated keys
+	return config
+}
+
+func (d *customData) inspect(c *family.Custom, source tree.Map) {
+	config := d.tree()
+	d.spec = tree.As[string](config, "ignition", "version")
+	if strings.HasSuffix(d.spec, "-experimental") {
+		c.Errorf(c.Doc.Root().Child("version"), node.CodeUnsupported, "released images refuse an experimental spec; use a stable version")
+	}
+	if tree.Get(config, "ignition", "config", "replace", "source") != nil {
+		c.Errorf(c.Doc.Root().Child("ignition.config.replace"), node.CodeConflict,
+			"would discard the whole generated config; use merge, or the custom family")
+	}
+	for i, unit := range tables(source, "systemd", "units") {
+		at := func(int) report.Place { return c.Doc.Root().Child("systemd.units").Index(i) }
+		family.CheckScript(&c.Report, tree.As[string](unit, "contents"), at, nil)
+		for _, dropin := range tables(unit, "dropins") {
+			family.CheckScript(&c.Report, tree.As[string](dropin, "contents"), at, nil)
+		}
+	}
+	for i, file := range tables(source, "storage", "files") {
+		at := func(int) report.Place { return c.Doc.Root().Child("storage.files").Index(i) }
+		family.CheckScript(&c.Report, tree.As[string](file, "contents", "inline"), at, nil)
+	}
+}
+
+// tables returns the objects in the list at path.
+func tables(root tree.Map, path ...string) []tree.Map {
+	items := tree.As[[]any](root, path...)
+	found := make([]tree.Map, len(items))
+	for i, item := range items {
+		found[i], _ = item.(tree.Map)
+	}
+	return found
+}
+
+// checkSpec refuses custom data for a later spec, which an older image can't read.
+func (d *customData) checkSpec(job *family.Job, spec string) {
+	if slices.Index(specVersions, d.spec) > slices.Index(specVersions, spec) {
+		job.Errorf(report.Field("ignition.specVersion"), node.CodeVersion,
+			"%s needs spec %s; raise ignition.specVersion if your image has it, or lower the version in the custom data", d.doc.Field, d.spec)
+	}
+}

@@ -1,0 +1,109 @@
+// Package kubelet works out the settings that a node's kubelet will run with,
+// from the request and the custom data, and checks them as kubelet would.
+package kubelet
+
+import (
+	"k8s.io/kubelet/config/v1beta1"
+
+	"github.com/userdataserver/userdata-server/internal/tree"
+	"github.com/userdataserver/userdata-server/render/internal/quote"
+	"github.com/userdataserver/userdata-server/render/internal/report"
+	"github.com/userdataserver/userdata-server/render/internal/schema"
+	"github.com/userdataserver/userdata-server/render/node"
+)
+
+// The type of kubelet's config file.
+const (
+	APIVersion = "kubelet.config.k8s.io/v1beta1"
+	Kind       = "KubeletConfiguration"
+)
+
+// Schema describes KubeletConfiguration.
+var Schema = schema.For[v1beta1.KubeletConfiguration]()
+
+// Minor is a Kubernetes minor version: 33 for 1.33. It is 0 when not given.
+type Minor int
+
+// Below reports whether the version is known to be older than 1.minor.
+func (m Minor) Below(minor Minor) bool { return m != 0 && m < minor }
+
+// Platform is how a family's nodes run kubelet.
+type Platform struct {
+	Version Minor
+	// Defaults are the image's own settings, as far as the checks depend on them.
+	Defaults tree.Map
+	// FlagBytes are the bytes that reach kubelet intact in a flag.
+	FlagBytes *quote.Charset
+	// RefuseUnknown is set where the family can't pass an unknown field on.
+	RefuseUnknown bool
+}
+
+// Layer holds the settings from one source: the request, or one document of
+// custom data. A layer is checked as it is filled, and can then be shared.
+type Layer struct {
+	labels []Label
+	taints []Taint
+	config source
+	// flags are all but those for labels and taints.
+	flags []flag
+}
+
+// source is some KubeletConfiguration fields and where they were given.
+type source struct {
+	values tree.Map
+	at     func(path []string) report.Place
+}
+
+// requestLayer checks the request's own settings.
+func requestLayer(r *report.Report, p *Platform, o *node.Options) *Layer {
+	l := &Layer{labels: make([]Label, 0, len(o.Labels)), taints: make([]Taint, 0, len(o.Taints))}
+	for _, key := range tree.SortedKeys(o.Labels) {
+		l.AddLabel(r, Label{key, o.Labels[key], report.Field("labels").Key(key)})
+	}
+	for i, taint := range o.Taints {
+		at := report.Field("taints").Index(i)
+		l.addTaint(r, Taint{taint, at}, at.Child)
+	}
+	checker := schema.Checker{Report: r, Coerce: true, RefuseUnknown: p.RefuseUnknown}
+	l.AddConfig(checker, tree.Map(o.KubeletConfig), report.Field("kubeletConfig"))
+	l.addFlags(r, p, o.KubeletFlags, report.Field("kubeletFlags"))
+	return l
+}
+
+// AddConfig checks KubeletConfiguration fields and makes them the layer's.
+func (l *Layer) AddConfig(checker schema.Checker, config tree.Map, at report.Place) {
+	if len(config) == 0 {
+		return
+	}
+	values, _ := checker.Check(config, Schema, at).(tree.Map)
+	// People paste whole config files.
+	for _, header := range [][2]string{{"apiVersion", APIVersion}, {"kind", Kind}} {
+		if given := values[header[0]]; given != nil && given != header[1] {
+			checker.Report.Errorf(at.Child(header[0]), node.CodeInvalid, "must be %s, or left out", report.Known(header[1]))
+		}
+		delete(values, header[0])
+	}
+	if taints, ok := values["registerWithTaints"].([]any); ok {
+		l.addConfigTaints(checker.Report, taints, at.Child("registerWithTaints"))
+		delete(values, "registerWithTaints")
+	}
+	l.SetConfig(values, func(path []string) report.Place { return placeOf(at, path) })
+}
+
+// SetConfig gives the layer fields that are in canonical form already.
+func (l *Layer) SetConfig(values tree.Map, at func(path []string) report.Place) {
+	l.config = source{values, at}
+}
+
+// placeOf spells a path under a config as the schema's checks do.
+func placeOf(at report.Place, path []string) report.Place {
+	t := Schema
+	for _, name := range path {
+		if t != nil && t.Kind == schema.Object {
+			at, t = at.Child(name), t.Fields[name]
+		} else {
+			at, t = at.Key(name), nil
+		}
+	}
+	return at
+}

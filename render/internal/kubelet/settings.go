@@ -1,0 +1,168 @@
+package kubelet
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/userdataserver/userdata-server/internal/tree"
+	"github.com/userdataserver/userdata-server/render/internal/report"
+	"github.com/userdataserver/userdata-server/render/internal/schema"
+	"github.com/userdataserver/userdata-server/render/node"
+)
+
+// Settings are a node's kubelet settings: the custom data's and the request's, united.
+type Settings struct {
+	// Labels and Taints come from every layer, in a fixed order.
+	Labels []Label
+	Taints []Taint
+	// Config holds the fields that the family must write: the request's, and
+	// the defaults that no layer sets.
+	Config tree.Map
+	// Effective holds the fields that kubelet ends up with, flags included.
+	Effective tree.Map
+
+	report   *report.Report
+	platform *Platform
+	assumed  tree.Map
+	// flags are those that the family must write, besides labels and taints.
+	flags []flag
+	// sources make up Effective. Later ones win.
+	sources []source
+}
+
+// Unite lays the request over the layers of custom data.
+func Unite(r *report.Report, p *Platform, custom []*Layer, o *node.Options) *Settings {
+	request := requestLayer(r, p, o)
+	layers := append(slices.Clip(custom), request)
+	s := &Settings{report: r, platform: p, Config: request.config.values, flags: request.flags}
+	s.uniteLabels(layers)
+	s.uniteTaints(layers)
+
+	// On the node any flag beats any config file, whichever part it is in.
+	for _, layer := range custom {
+		s.apply(layer.config)
+	}
+	for _, layer := range custom {
+		s.applyFlags(layer.flags)
+	}
+	s.apply(request.config)
+	s.applyFlags(request.flags)
+	s.correctFlags(layers)
+	return s
+}
+
+// Default sets a field, unless the request or the custom data does.
+func (s *Settings) Default(field string, value any) {
+	if s.Effective[field] == nil {
+		s.Config = tree.Merge(s.Config, tree.Map{field: value}, nil)
+		s.Effective = tree.Merge(s.Effective, tree.Map{field: value}, nil)
+	}
+}
+
+// DNS returns the cluster's DNS addresses.
+func (s *Settings) DNS() []string { return tree.Strings(s.Effective["clusterDNS"]) }
+
+// At returns where the effective value at path was given.
+func (s *Settings) At(path ...string) report.Place {
+	for _, source := range slices.Backward(s.sources) {
+		if tree.Get(source.values, path...) != nil {
+			return source.at(path)
+		}
+	}
+	return placeOf(report.Field("kubeletConfig"), path)
+}
+
+func (s *Settings) uniteLabels(layers []*Layer) {
+	for _, layer := range layers {
+		s.Labels = append(s.Labels, layer.labels...)
+	}
+	s.Labels = lastOfEach(s.Labels, func(a, b Label) int { return strings.Compare(a.Key, b.Key) }, func(earlier, later Label) {
+		if earlier.Value != later.Value {
+			s.clash(earlier.At, later.At)
+		}
+	})
+}
+
+func (s *Settings) uniteTaints(layers []*Layer) {
+	for _, layer := range layers {
+		s.Taints = append(s.Taints, layer.taints...)
+	}
+	s.Taints = lastOfEach(s.Taints, compareTaints, func(earlier, later Taint) {
+		if earlier.Value != later.Value {
+			s.clash(earlier.At, later.At)
+		}
+	})
+}
+
+// lastOfEach sorts items and keeps the last of those that compare equal.
+func lastOfEach[T any](items []T, compare func(a, b T) int, replaced func(earlier, later T)) []T {
+	slices.SortStableFunc(items, compare)
+	kept := items[:0]
+	for _, item := range items {
+		if last := len(kept) - 1; last >= 0 && compare(kept[last], item) == 0 {
+			replaced(kept[last], item)
+			kept = kept[:last]
+		}
+		kept = append(kept, item)
+	}
+	return kept
+}
+
+// clash reports two values for one setting. Between layers of custom data the
+// later one wins without a word, as it does on the node.
+func (s *Settings) clash(earlier, later report.Place) {
+	switch {
+	case earlier.InRequest():
+		s.report.Errorf(later, node.CodeConflict, "%s gives the same setting another value; keep one", earlier.String())
+	case later.InRequest():
+		s.report.Overrides(later, earlier)
+	}
+}
+
+func (s *Settings) apply(next source) {
+	if len(next.values) == 0 {
+		return
+	}
+	s.Effective = tree.Merge(s.Effective, next.values, func(path []string) { s.clash(s.At(path...), next.at(path)) })
+	s.sources = append(s.sources, next)
+}
+
+func (s *Settings) applyFlags(flags []flag) {
+	for _, f := range flags {
+		s.apply(source{f.sets, func([]string) report.Place { return f.at }})
+	}
+}
+
+// correctFlags makes kubelet arrive at Effective. A flag hides the config's
+// value, and a map flag hides all of the config's map, so where that would lose
+// something the flag is repeated with the united value.
+func (s *Settings) correctFlags(layers []*Layer) {
+	var byFlags tree.Map
+	last := map[string]flag{}
+	for _, layer := range layers {
+		for _, f := range layer.flags {
+			if f.sets != nil {
+				byFlags = tree.Merge(byFlags, f.sets, nil)
+				last[f.name] = f
+			}
+		}
+	}
+	for _, name := range tree.SortedKeys(last) {
+		f := last[name]
+		path := strings.Split(f.spec.field, ".")
+		want := tree.Get(s.Effective, path...)
+		switch {
+		case reflect.DeepEqual(want, tree.Get(byFlags, path...)):
+		case f.spec.typ.Kind == schema.List:
+			s.report.Errorf(s.At(path...), node.CodeConflict,
+				"can't replace the --%s flag in %s, as repeating it only adds to the list; remove one of the two",
+				report.Known(name), report.Known(f.at.String()))
+		default:
+			s.flags = append(slices.Clip(s.flags), s.flagFor(f.spec, want))
+		}
+	}
+}
+
+// Knows reports whether a dotted path is a field of KubeletConfiguration.
+func Knows(dottedPath string) bool { return Schema.At(dottedPath) != nil }

@@ -1,0 +1,104 @@
+package nodeadm
+
+import (
+	"strings"
+
+	"github.com/userdataserver/userdata-server/render/internal/cloudinit"
+	"github.com/userdataserver/userdata-server/render/internal/family"
+	"github.com/userdataserver/userdata-server/render/node"
+)
+
+var dialect = cloudinit.Dialect{
+	Takes:           "a NodeConfig, a script starting with #!, YAML starting with #cloud-config, or MIME multipart of those",
+	TakesNodeConfig: true,
+	Traps: []family.Trap{
+		{
+			Text: "/etc/eks/bootstrap.sh", Code: node.CodeCallsBootstrap,
+			Message: "on AL2023 bootstrap.sh only fails; remove the call, and give its arguments as the request's options",
+		},
+		{
+			Text: "nodeadm init", Code: node.CodeCallsBootstrap,
+			Message: "the image runs nodeadm init itself, and a second run can undo the first; remove the call",
+		},
+		{
+			Text: "kubelet-config.json", Code: node.CodeMigration,
+			Message: "AL2023 has no kubelet-config.json; use kubeletConfig, or spec.kubelet.config in a NodeConfig",
+		},
+		{
+			Text: "KUBELET_EXTRA_ARGS", Code: node.CodeMigration,
+			Message: "AL2023 doesn't read KUBELET_EXTRA_ARGS; use kubeletFlags, labels and taints",
+		},
+		{
+			Text: "containerd", With: []string{"/etc/eks/containerd/containerd-config.toml", "/etc/containerd/config.toml"}, Code: node.CodeMigration,
+			Message: "nodeadm writes containerd's config after all scripts; use spec.containerd.config in a NodeConfig, or registries",
+		},
+		{
+			Text: "amazon-linux-extras", Code: node.CodeMigration,
+			Message: "AL2023 has no amazon-linux-extras; use dnf",
+		},
+		{
+			Text: "systemctl", With: []string{"start kubelet"}, Code: node.CodeMigration,
+			Message: "scripts run before nodeadm has set up kubelet; use postBootstrap for what must come after",
+		},
+	},
+}
+
+// customData is one piece of custom data. Its parts reach the node as they are.
+type customData struct {
+	parts   []cloudinit.Part
+	configs []*nodeConfig
+}
+
+const maxNodeConfigs = 200
+
+func parseCustom(c *family.Custom) *customData {
+	var custom customData
+	for _, part := range dialect.Parse(c) {
+		if part.Type != cloudinit.TypeNodeConfig {
+			custom.parts = append(custom.parts, part)
+			continue
+		}
+		for _, single := range splitDocuments(part) {
+			if len(custom.configs) == maxNodeConfigs {
+				c.Errorf(c.Doc.Root(), node.CodeTooLarge, "has over %d NodeConfigs; join them", maxNodeConfigs)
+				return nil
+			}
+			if c.Exhausted() {
+				return nil
+			}
+			if config := parseNodeConfig(c, single); config != nil {
+				custom.parts, custom.configs = append(custom.parts, single), append(custom.configs, config)
+			}
+		}
+	}
+	return &custom
+}
+
+// splitDocuments gives each YAML document a part, as nodeadm reads only the first of one.
+func splitDocuments(part cloudinit.Part) []cloudinit.Part {
+	var parts []cloudinit.Part
+	var start, startLine, offset, number int
+	var hasContent, hasMarker bool
+	finish := func() {
+		if hasContent {
+			single, doc := part, *part.Doc
+			doc.LinesBefore += startLine
+			single.Body, single.Doc = part.Body[start:offset], &doc
+			parts = append(parts, single)
+		}
+		start, startLine, hasContent = offset, number, false
+	}
+	for line := range strings.Lines(part.Body) {
+		content := strings.TrimSpace(line)
+		if rest, ok := strings.CutPrefix(line, "---"); ok && (rest == "" || strings.ContainsAny(rest[:1], " \t\n")) {
+			if hasContent || hasMarker {
+				finish()
+			}
+			content, hasMarker = strings.TrimSpace(rest), true
+		}
+		hasContent = hasContent || content != "" && content[0] != '#' && content[0] != '%'
+		offset, number = offset+len(line), number+1
+	}
+	finish()
+	return parts
+}

@@ -1,0 +1,88 @@
+package report
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/userdataserver/userdata-server/internal/document"
+)
+
+// Place is where a setting was given: a field of the request, or a position in
+// custom data.
+type Place struct {
+	path string
+	doc  *Doc
+	line int
+}
+
+// Doc is a document inside a field, such as one MIME part of the custom data.
+type Doc struct {
+	Field string
+	// Part counts MIME parts from 1. It is 0 when there are none.
+	Part int
+	// LinesBefore is the number of lines that precede the document in the field.
+	LinesBefore int
+	// Secret content is never quoted.
+	Secret bool
+	// Lines is called only for a finding, and may be nil.
+	Lines func() document.Lines
+}
+
+// Field returns the place of a request field.
+func Field(path string) Place { return Place{path: path} }
+
+// Root returns the place of the document as a whole.
+func (d *Doc) Root() Place { return Place{doc: d} }
+
+// Line returns the place of a line of the document, counted from 1.
+func (d *Doc) Line(line int) Place { return Place{doc: d, line: line} }
+
+// Child returns the place of a named field under p.
+func (p Place) Child(name string) Place {
+	if p.path != "" {
+		name = p.path + "." + name
+	}
+	p.path = name
+	return p
+}
+
+// Key returns the place of a map entry under p.
+func (p Place) Key(key string) Place {
+	p.path += "[" + key + "]"
+	return p
+}
+
+// Index returns the place of a list item under p.
+func (p Place) Index(i int) Place { return p.Key(strconv.Itoa(i)) }
+
+// InRequest reports whether p is a field of the request, not inside custom data.
+func (p Place) InRequest() bool { return p.doc == nil }
+
+// String names the place without quoting any content.
+func (p Place) String() string {
+	if p.doc == nil {
+		return p.path
+	}
+	if position := p.position(); position != "" {
+		return p.doc.Field + " (" + position + ")"
+	}
+	return p.doc.Field
+}
+
+func (p Place) position() string {
+	var position []string
+	if p.doc.Part > 0 {
+		position = append(position, "part "+strconv.Itoa(p.doc.Part))
+	}
+	if line := p.findLine(); line > 0 {
+		position = append(position, "line "+strconv.Itoa(p.doc.LinesBefore+line))
+	}
+	return strings.Join(position, ", ")
+}
+
+func (p Place) findLine() int {
+	if p.line > 0 || p.doc.Lines == nil {
+		return p.line
+	}
+	return p.doc.Lines().Find(p.path)
+}

@@ -1,0 +1,92 @@
+// Package schema checks free-form settings against the Go type that the node
+// will decode them into.
+package schema
+
+import (
+	"encoding/json"
+	"reflect"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// Kind is the sort of value that a setting takes.
+type Kind int
+
+// The kinds. Anything accepts every value.
+const (
+	Anything Kind = iota
+	Bool
+	Int
+	Float
+	String
+	Duration
+	Quantity
+	List
+	Map
+	Object
+)
+
+// Type describes a setting.
+type Type struct {
+	Kind Kind
+	// Min and Max bound an Int.
+	Min, Max int64
+	// Elem is the type of a List's items or a Map's values.
+	Elem *Type
+	// Fields are an Object's, by JSON name.
+	Fields map[string]*Type
+}
+
+// For describes a Go type by its json tags.
+func For[T any]() *Type { return describe(reflect.TypeFor[T]()) }
+
+func describe(t reflect.Type) *Type {
+	switch {
+	case t.Kind() == reflect.Pointer:
+		return describe(t.Elem())
+	case t == reflect.TypeFor[metav1.Duration]():
+		return &Type{Kind: Duration}
+	case t == reflect.TypeFor[resource.Quantity]():
+		return &Type{Kind: Quantity}
+	case reflect.PointerTo(t).Implements(reflect.TypeFor[json.Unmarshaler]()):
+		return &Type{Kind: Anything}
+	}
+	switch t.Kind() {
+	case reflect.Bool:
+		return &Type{Kind: Bool}
+	case reflect.Int, reflect.Int32, reflect.Int64:
+		return &Type{Kind: Int, Min: -1 << (t.Bits() - 1), Max: 1<<(t.Bits()-1) - 1}
+	case reflect.Uint8, reflect.Uint32:
+		return &Type{Kind: Int, Max: 1<<t.Bits() - 1}
+	case reflect.Float64:
+		return &Type{Kind: Float}
+	case reflect.String:
+		return &Type{Kind: String}
+	case reflect.Slice:
+		return &Type{Kind: List, Elem: describe(t.Elem())}
+	case reflect.Map:
+		return &Type{Kind: Map, Elem: describe(t.Elem())}
+	case reflect.Struct:
+		object := &Type{Kind: Object, Fields: map[string]*Type{}}
+		for _, field := range reflect.VisibleFields(t) {
+			if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" && name != "-" {
+				object.Fields[name] = describe(field.Type)
+			}
+		}
+		return object
+	default:
+		return &Type{Kind: Anything}
+	}
+}
+
+// At returns the type at a dotted path under an Object, or nil.
+func (t *Type) At(dottedPath string) *Type {
+	for name := range strings.SplitSeq(dottedPath, ".") {
+		if t = t.Fields[name]; t == nil {
+			return nil
+		}
+	}
+	return t
+}

@@ -1,0 +1,99 @@
+// Package tomldoc reads and writes TOML documents as trees.
+package tomldoc
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+	"github.com/pelletier/go-toml/v2/unstable"
+
+	"github.com/userdataserver/userdata-server/internal/document"
+	"github.com/userdataserver/userdata-server/internal/tree"
+)
+
+// maxIndicators bounds the work before parsing: each key, table and value needs
+// one of these characters, and the parser compares every key with its siblings.
+const maxIndicators = 20_000
+
+// Parse reads a document. Errors are *document.SyntaxError.
+func Parse(text string) (tree.Map, error) {
+	indicators := 0
+	for _, indicator := range []string{"=", ",", ".", "[", "{"} {
+		indicators += strings.Count(text, indicator)
+	}
+	if indicators > maxIndicators {
+		return nil, &document.SyntaxError{Message: fmt.Sprintf("the TOML has over %d keys and values; make it smaller", maxIndicators)}
+	}
+	var root tree.Map
+	if err := toml.Unmarshal([]byte(text), &root); err != nil {
+		syntax := &document.SyntaxError{Message: "invalid TOML: " + strings.TrimPrefix(err.Error(), "toml: ")}
+		if decode, ok := errors.AsType[*toml.DecodeError](err); ok {
+			syntax.Line, syntax.Column = decode.Position()
+		}
+		return nil, syntax
+	}
+	if !withinLimits(root, 0, 0) {
+		return nil, &document.SyntaxError{Message: fmt.Sprintf(
+			"nested over %d levels deep, or a key's full name is over %d bytes; flatten it", document.MaxDepth, maxPath)}
+	}
+	return root, nil
+}
+
+// maxPath keeps the output small: a table's name is repeated for each table under it.
+const maxPath = 500
+
+func withinLimits(value any, depth, pathLength int) bool {
+	if depth > document.MaxDepth || pathLength > maxPath {
+		return false
+	}
+	switch value := value.(type) {
+	case tree.Map:
+		for key, item := range value {
+			if !withinLimits(item, depth+1, pathLength+len(key)) {
+				return false
+			}
+		}
+	case []any:
+		for _, item := range value {
+			if !withinLimits(item, depth+1, pathLength) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// Marshal writes a tree with its keys in order.
+func Marshal(root tree.Map) ([]byte, error) {
+	return toml.Marshal(root)
+}
+
+// Lines maps the dotted path of each table and key in a valid document to its line.
+func Lines(text string) document.Lines {
+	lines := document.Lines{}
+	var parser unstable.Parser
+	parser.Reset([]byte(text))
+	table, line, counted := "", 1, 0
+	for parser.NextExpression() {
+		expression := parser.Expression()
+		path := ""
+		if expression.Kind == unstable.KeyValue {
+			path = table
+		}
+		for key := expression.Key(); key.Next(); {
+			offset := int(key.Node().Raw.Offset)
+			line, counted = line+strings.Count(text[counted:offset], "\n"), offset
+			path += string(key.Node().Data)
+			if lines[path] == 0 {
+				lines[path] = line
+			}
+			path += "."
+		}
+		if expression.Kind != unstable.KeyValue {
+			table = path
+		}
+	}
+	return lines
+}

@@ -1,0 +1,155 @@
+package windows
+
+import (
+	"regexp"
+	"strings"
+	"unicode"
+
+	"github.com/userdataserver/userdata-server/render/internal/family"
+	"github.com/userdataserver/userdata-server/render/internal/quote"
+	"github.com/userdataserver/userdata-server/render/internal/report"
+	"github.com/userdataserver/userdata-server/render/node"
+)
+
+// customData is PowerShell, bare or in EC2Launch's tags.
+type customData struct {
+	// scripts are quoted. Each runs as a file of its own, so that exit ends only
+	// it, and param and using still open a script.
+	scripts []string
+	others  []element
+}
+
+// element is a tag other than <powershell>.
+type element struct {
+	tag, text string
+	at        report.Place
+}
+
+var traps = []family.Trap{
+	{
+		Text: "Start-EKSBootstrap", Code: node.CodeCallsBootstrap,
+		Message: "uses Start-EKSBootstrap.ps1, which the generated script calls again with the request's options; remove the call, or use the custom family",
+	},
+	{
+		Text: "Restart-Computer", Code: node.CodeMigration,
+		Message: "custom data runs before bootstrap, which a restart would cut off; use postBootstrap",
+	},
+}
+
+var (
+	tagNames = `(` + strings.Join(quote.LaunchTags, "|") + `)`
+	openTag  = regexp.MustCompile(`(?i)^<` + tagNames + `>`)
+	// A tag closes its element only before another element or the end. Elsewhere
+	// it is in a string or a comment.
+	closeTag = regexp.MustCompile(`(?i)</` + tagNames + `>\s*(<` + tagNames + `>|$)`)
+	lineTag  = regexp.MustCompile(`(?im)^<` + tagNames + `>.*</` + tagNames + `>\s*\z|^<powershell>\s*$`)
+)
+
+const maxElements = 50
+
+func parseCustom(c *family.Custom) *customData {
+	if c.Format != family.PowerShell && c.Format != family.Unknown {
+		c.Refuse(c.Doc.Root(), c.Format, "PowerShell, bare or in <powershell> tags")
+		return nil
+	}
+	family.CheckScript(&c.Report, c.Text, c.Doc.Line, traps)
+	d := &customData{}
+	rest := strings.TrimSpace(c.Text)
+	here := func() report.Place {
+		return c.Doc.Line(1 + strings.Count(c.Text[:len(strings.TrimRightFunc(c.Text, unicode.IsSpace))-len(rest)], "\n"))
+	}
+	if !openTag.MatchString(rest) {
+		// A bare script. Tags on lines of their own still end it.
+		end := len(rest)
+		if quote.HasLaunchTag(rest) {
+			if found := lineTag.FindStringIndex(rest); found != nil && !strings.Contains(rest[found[0]:], "\n'@") && !strings.Contains(rest[found[0]:], "\n\"@") {
+				end = found[0]
+			}
+		}
+		d.addScript(rest[:end])
+		rest = rest[end:]
+	}
+	for count := 0; rest != ""; count++ {
+		tag := canonicalTag(openTag.FindStringSubmatch(rest)[1])
+		text, after, closed := cutElement(rest[len(tag)+len("<>"):], tag)
+		switch {
+		case count == maxElements:
+			c.Errorf(here(), node.CodeTooLarge, "has over %d tags; join the scripts", maxElements)
+			return nil
+		case !closed:
+			c.Errorf(here(), node.CodeSyntax, "<%s> needs its closing tag, with nothing after it but another tag", report.Known(tag))
+			return nil
+		case tag == "powershell":
+			d.addScript(text)
+		default:
+			d.addOther(c, element{tag, strings.TrimSpace(text), here()})
+		}
+		rest = after
+	}
+	return d
+}
+
+func canonicalTag(name string) string {
+	for _, tag := range quote.LaunchTags {
+		if strings.EqualFold(tag, name) {
+			return tag
+		}
+	}
+	return name
+}
+
+// cutElement splits text at the tag that closes its element.
+func cutElement(text, tag string) (inside, after string, closed bool) {
+	for offset := 0; ; {
+		match := closeTag.FindStringSubmatchIndex(text[offset:])
+		if match == nil {
+			return "", "", false
+		}
+		if strings.EqualFold(text[offset+match[2]:offset+match[3]], tag) {
+			return text[:offset+match[0]], text[offset+match[4]:], true
+		}
+		offset += match[3]
+	}
+}
+
+func (d *customData) addScript(text string) {
+	if text = strings.TrimSpace(text); text != "" {
+		d.scripts = append(d.scripts, quote.PowerShell(text+"\n"))
+	}
+}
+
+func (d *customData) addOther(c *family.Custom, e element) {
+	if !quote.IsPlainText(e.text) || quote.HasLaunchTag(e.text) {
+		c.Errorf(e.at, node.CodeInvalid, "EC2Launch reads <%s> itself, so it must be ASCII with no tags inside; use PowerShell", report.Known(e.tag))
+	}
+	if e.tag == "persist" && strings.EqualFold(e.text, "true") {
+		c.Warnf(e.at, node.CodeLimitation, "<persist> reruns all the userdata at every boot, bootstrap included; remove it unless you mean that")
+	}
+	d.others = append(d.others, e)
+}
+
+// outsideTags returns each other tag once, as EC2Launch needs: batch scripts are
+// joined, and of the rest the last wins.
+func outsideTags(job *family.Job, customs []*customData) string {
+	var out strings.Builder
+	for _, tag := range quote.LaunchTags {
+		var kept *element
+		for _, custom := range customs {
+			for _, e := range custom.others {
+				switch {
+				case e.tag != tag:
+					continue
+				case kept != nil && tag == "script":
+					e.text = kept.text + "\n" + e.text
+				case kept != nil && kept.text != e.text:
+					job.Overrides(e.at, kept.at)
+				}
+				kept = &e
+			}
+		}
+		if kept != nil {
+			out.WriteString("<" + tag + ">" + kept.text + "</" + tag + ">\n")
+		}
+	}
+	return out.String()
+}
