@@ -1,0 +1,28 @@
+package pipeline
+
+import (
+	"github.com/userdataserver/userdata-server/render/node"
+)
+
+// Grants say what a client may have.
+type Grants interface {
+	MayRead(node.SecretRef) bool
+	MayGet(profile string) bool
+}
+
+// Caller is who asks. The zero value is anyone, on a server that knows no
+// clients: it may have every profile and no secret.
+type Caller struct {
+	Name   string
+	Grants Grants
+}
+
+// Operator returns a caller that acts with its own files and AWS credentials.
+func Operator(name string) Caller { return Caller{name, everything{}} }
+
+type everything struct{}
+
+func (everything) MayRead(node.SecretRef) bool { return true }
+func (everything) MayGet(string) bool          { return true }
+
+func (c Caller) mayGet(profile string) bool { return c.Grants == nil || c.Grants.MayGet(profile) }

@@ -1,0 +1,67 @@
+package pipeline
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/userdataserver/userdata-server/internal/pointer"
+	"github.com/userdataserver/userdata-server/render"
+	"github.com/userdataserver/userdata-server/render/node"
+)
+
+// BootPath is the route that a token is appended to.
+const BootPath = "/v1/boot/"
+
+// Pointers sets up delivery=pointer.
+type Pointers struct {
+	Keys func() *pointer.Keys
+	// PublicURL is where nodes reach the server.
+	PublicURL string
+	MaxTTL    time.Duration
+}
+
+// seal returns the URL that stands for the request's own options, without those of profiles.
+func (p *Pointers) seal(family string, own *node.Options, request *Request) (string, error) {
+	if p == nil {
+		return "", fieldFailure(Invalid, node.CodeUnsupported, "delivery", "pointers need --pointer-keys and --public-url; set them, or use inline")
+	}
+	expiresAt := request.Query.ExpiresAt
+	if ttl := time.Until(expiresAt); ttl <= 0 || ttl > p.MaxTTL {
+		return "", fieldFailure(Invalid, node.CodeInvalid, "expiresAt", fmt.Sprintf("must be in the future, by at most %s (--pointer-max-ttl)", p.MaxTTL))
+	}
+	ordered := *own
+	ordered.Taints = slices.SortedFunc(slices.Values(own.Taints), func(a, b node.Taint) int { return cmp.Compare(a.String(), b.String()) })
+	encoded, err := json.Marshal(&ordered)
+	if err != nil {
+		return "", fieldFailure(Invalid, node.CodeUnsupported, "delivery", "a pointer can't carry binary content; put it in a secret or a profile")
+	}
+	token, err := p.Keys().Seal(pointer.Claims{
+		Family: family, Client: request.Caller.Name, Expires: expiresAt.Unix(), DryRun: request.Query.DryRun, Request: encoded,
+	})
+	if err != nil {
+		return "", fieldFailure(Invalid, node.CodeTooLarge, "delivery", err.Error())
+	}
+	return strings.TrimRight(p.PublicURL, "/") + BootPath + token, nil
+}
+
+// Redeem returns the request that a token stands for. Its Caller has the name of
+// the issuing client, whose present grants are still to be looked up.
+func (p *Pipeline) Redeem(token string) (*Request, error) {
+	if p.config.Pointers == nil {
+		return nil, &Error{Kind: NotFound, Detail: "this server has no --pointer-keys"}
+	}
+	claims, err := p.config.Pointers.Keys().Open(token, time.Now())
+	if err != nil {
+		return nil, &Error{Kind: Forbidden, Detail: err.Error()}
+	}
+	return &Request{
+		Family: claims.Family,
+		Body:   claims.Request,
+		Query:  Query{Format: Raw, Params: render.Params{MaxSize: render.NoLimit, DryRun: claims.DryRun}},
+		Caller: Caller{Name: claims.Client},
+	}, nil
+}

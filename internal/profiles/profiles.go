@@ -1,0 +1,74 @@
+// Package profiles loads named sets of options, selects those that a request
+// gets, and lays the request over them.
+package profiles
+
+import (
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/userdataserver/userdata-server/render/node"
+)
+
+// Profile is one file's options. It never changes.
+type Profile struct {
+	Name    string
+	options node.Options
+	// selector is nil for a profile that applies only by name.
+	selector labels.Selector
+	// families, unless empty, are the only ones that the selector matches.
+	families []string
+}
+
+// Set is the profiles of one directory. A nil Set has none.
+type Set struct {
+	byName map[string]*Profile
+	// selecting are those with a selector, by name.
+	selecting []*Profile
+}
+
+// Len returns the number of profiles.
+func (s *Set) Len() int {
+	if s == nil {
+		return 0
+	}
+	return len(s.byName)
+}
+
+// Has reports whether there is a profile of this name.
+func (s *Set) Has(name string) bool { return s != nil && s.byName[name] != nil }
+
+// Select returns a request's profiles in the order in which they apply: those
+// that select it, by name, then those that it names. Each applies once, at its
+// last position. Unknown names are skipped.
+func (s *Set) Select(family string, request *node.Options) []*Profile {
+	if s == nil {
+		return nil
+	}
+	var named []*Profile
+	for _, name := range request.Profiles {
+		if profile := s.byName[name]; profile != nil {
+			named = append(slices.DeleteFunc(named, func(p *Profile) bool { return p == profile }), profile)
+		}
+	}
+	if len(s.selecting) == 0 {
+		return named
+	}
+	seen := labels.Set(request.Labels)
+	if len(named) > 0 {
+		seen = labels.Set{}
+		for _, profile := range named {
+			maps.Copy(seen, profile.options.Labels)
+		}
+		maps.Copy(seen, request.Labels)
+	}
+	var selected []*Profile
+	for _, profile := range s.selecting {
+		suitsFamily := len(profile.families) == 0 || slices.Contains(profile.families, family)
+		if suitsFamily && profile.selector.Matches(seen) && !slices.Contains(named, profile) {
+			selected = append(selected, profile)
+		}
+	}
+	return append(selected, named...)
+}
