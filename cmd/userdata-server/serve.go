@@ -1,0 +1,124 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"runtime/debug"
+	"time"
+
+	"github.com/userdataserver/userdata-server/handlers"
+	"github.com/userdataserver/userdata-server/internal/clients"
+	"github.com/userdataserver/userdata-server/internal/pipeline"
+	"github.com/userdataserver/userdata-server/internal/pointer"
+	"github.com/userdataserver/userdata-server/internal/profiles"
+	"github.com/userdataserver/userdata-server/secrets"
+)
+
+type serveCommand struct {
+	Listen        string `env:"USERDATA_LISTEN" default:"127.0.0.1:8080" help:"The address to serve on."`
+	MetricsListen string `env:"USERDATA_METRICS_LISTEN" placeholder:"ADDRESS" help:"Moves /metrics to its own listener, without TLS. The probes answer there too."`
+	BootListen    string `env:"USERDATA_BOOT_LISTEN" placeholder:"ADDRESS" help:"Moves /v1/boot to its own listener, so that only it is exposed to nodes."`
+	tlsFlags
+	profilesFlag
+	clientsFlag
+	TokenAudience string `env:"USERDATA_TOKEN_AUDIENCE" default:"userdata-server" help:"The audience that ServiceAccount tokens must have."`
+	KubeServer    string `env:"USERDATA_KUBE_SERVER" placeholder:"URL" help:"The API server that reviews those tokens. The default is the pod's own cluster."`
+	KubeCAFile    string `name:"kube-ca-file" env:"USERDATA_KUBE_CA_FILE" placeholder:"FILE" help:"That API server's CA. The default is the pod's."`
+	KubeTokenFile string `env:"USERDATA_KUBE_TOKEN_FILE" placeholder:"FILE" help:"Our token for that API server. The default is the pod's."`
+	awsFlags
+	SecretTTL      time.Duration `env:"USERDATA_SECRET_TTL" default:"5m" help:"How long a secret is used without asking AWS."`
+	SecretMaxStale time.Duration `env:"USERDATA_SECRET_MAX_STALE" default:"1h" help:"How much longer it is used while AWS can't be asked."`
+	pointerFlags
+	MaxConcurrent int           `env:"USERDATA_MAX_CONCURRENT" default:"1024" help:"Requests at work or waiting for it, past which the answer is 503."`
+	DrainDelay    time.Duration `env:"USERDATA_DRAIN_DELAY" default:"5s" help:"How long requests are still served after SIGTERM, while /readyz fails."`
+	LogLevel      slog.Level    `env:"USERDATA_LOG_LEVEL" default:"info" help:"debug, info, warn or error. debug logs every request."`
+}
+
+// gcPercent suits a heap of a few megabytes, which Go's default of 100 would
+// collect hundreds of times a second in a burst.
+const gcPercent = 300
+
+func (c *serveCommand) Run() error {
+	if c.MaxConcurrent < 1 || min(c.SecretTTL, c.SecretMaxStale, c.DrainDelay) < 0 {
+		return errors.New("--max-concurrent must be at least 1, and no duration may be negative")
+	}
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
+	ctx, stopWatching := context.WithCancel(context.Background())
+	defer stopWatching()
+	config := handlers.Config{
+		MaxConcurrent: c.MaxConcurrent,
+		Metrics:       handlers.NewMetrics(buildVersion()),
+		Log:           slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: c.LogLevel})),
+		Audit:         slog.New(slog.NewJSONHandler(os.Stderr, nil)), // whatever the level
+		Version:       buildVersion(),
+	}
+	w := watcher{ctx, config.Log, config.Metrics}
+	var err error
+	if config.Pipeline, err = c.pipeline(w); err != nil {
+		return err
+	}
+	if config.Clients, config.Reviewer, err = c.clients(w); err != nil {
+		return err
+	}
+	tlsConfig, err := c.tlsConfig(w)
+	if err != nil {
+		return err
+	}
+	return c.serve(handlers.New(config), tlsConfig, config.Log)
+}
+
+func (c *serveCommand) pipeline(w watcher) (*pipeline.Pipeline, error) {
+	var config pipeline.Config
+	var err error
+	if c.Profiles != "" {
+		load := func() (*profiles.Set, error) { return profiles.Load(c.Profiles) }
+		if config.Profiles, err = watch(w, "profiles", load, fixedPaths[profiles.Set](c.Profiles)); err != nil {
+			return nil, err
+		}
+	}
+	config.Pointers, err = c.pointers(func() (func() *pointer.Keys, error) {
+		load := func() (*pointer.Keys, error) { return pointer.LoadKeys(c.PointerKeys) }
+		return watch(w, "pointer-keys", load, fixedPaths[pointer.Keys](c.PointerKeys))
+	})
+	if err != nil {
+		return nil, err
+	}
+	var p *pipeline.Pipeline
+	config.Secrets, err = secrets.New(secrets.Config{
+		CABundle: c.AWSCABundle, ServiceEndpoints: c.AWSServiceEndpoints, TTL: c.SecretTTL, MaxStale: c.SecretMaxStale,
+		Logger: w.log, OnLookup: w.metrics.SecretLookup, OnEvict: func() { p.Forget() },
+	})
+	p = pipeline.New(config)
+	return p, err
+}
+
+func (c *serveCommand) clients(w watcher) (func() *clients.Set, *clients.TokenReviewer, error) {
+	if c.Clients == "" {
+		return nil, nil, nil
+	}
+	// A later version of the file may need the reviewer even if this one doesn't.
+	reviewer, noReviewer := clients.NewTokenReviewer(clients.ReviewerConfig{
+		Server: c.KubeServer, CAFile: c.KubeCAFile, TokenFile: c.KubeTokenFile, Audience: c.TokenAudience,
+	})
+	current, err := watch(w, "clients", func() (*clients.Set, error) {
+		set, err := clients.Load(c.Clients)
+		switch {
+		case err != nil:
+			return nil, err
+		case set.UsesServiceAccounts() && noReviewer != nil:
+			return nil, fmt.Errorf("%s: a serviceAccount client needs a pod, or the --kube-* flags: %w", c.Clients, noReviewer)
+		case set.UsesCertificates() && c.TLSClientCA == "":
+			return nil, fmt.Errorf("%s: a commonName client needs --tls-client-ca", c.Clients)
+		}
+		return set, nil
+	}, (*clients.Set).Files)
+	if c.TLSCert == "" {
+		w.log.Warn("tokens and secrets will cross the network in clear text; set --tls-cert and --tls-key unless a proxy provides TLS")
+	}
+	return current, reviewer, err
+}

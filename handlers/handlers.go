@@ -1,0 +1,112 @@
+// Package handlers is the HTTP side of the server: routes, authentication,
+// problems and metrics. It serves cmd/userdata-server and has no stable Go API.
+package handlers
+
+import (
+	"log/slog"
+	"net/http"
+	"runtime/debug"
+	"sync/atomic"
+
+	"github.com/go-chi/chi/v5"
+
+	"github.com/userdataserver/userdata-server/internal/clients"
+	"github.com/userdataserver/userdata-server/internal/pipeline"
+)
+
+// Config wires the handlers.
+type Config struct {
+	Pipeline *pipeline.Pipeline
+	// Clients returns the current clients. It is nil when anyone may render.
+	Clients func() *clients.Set
+	// Reviewer is nil outside Kubernetes.
+	Reviewer *clients.TokenReviewer
+	// MaxConcurrent is the number of requests at work or waiting for it, past
+	// which the answer is 503.
+	MaxConcurrent int
+	Metrics       *Metrics
+	Log           *slog.Logger
+	// Audit gets a line for each request that uses a secret.
+	Audit   *slog.Logger
+	Version string
+}
+
+// Server holds what the handlers share.
+type Server struct {
+	config   Config
+	draining atomic.Bool
+	admitted atomic.Int64
+	bodies   bodyReader
+}
+
+// New returns a Server.
+func New(config Config) *Server {
+	s := &Server{config: config}
+	config.Metrics.watchInFlight(func() float64 { return float64(s.admitted.Load()) })
+	return s
+}
+
+// Routes is a set of the groups of routes, so that each can have its own listener.
+type Routes int
+
+// The groups of routes.
+const (
+	APIRoutes Routes = 1 << iota
+	BootRoutes
+	MetricsRoutes
+	ProbeRoutes
+	AllRoutes = APIRoutes | BootRoutes | MetricsRoutes | ProbeRoutes
+)
+
+// Handler serves the given routes.
+func (s *Server) Handler(routes Routes) chi.Router {
+	router := chi.NewRouter()
+	router.Use(s.guard)
+	get := func(group Routes, pattern string, handler http.HandlerFunc) {
+		if routes&group != 0 {
+			router.Get(pattern, handler)
+			router.Head(pattern, handler)
+		}
+	}
+	if routes&APIRoutes != 0 {
+		router.Post("/v1/userdata/{family}", s.userdata)
+	}
+	get(APIRoutes, "/", s.index)
+	get(APIRoutes, "/v1/families", families)
+	get(APIRoutes, "/openapi.json", openAPI)
+	get(BootRoutes, pipeline.BootPath+"{token}", s.boot)
+	get(MetricsRoutes, "/metrics", s.config.Metrics.handler().ServeHTTP)
+	get(ProbeRoutes, "/healthz", healthz)
+	get(ProbeRoutes, "/readyz", s.readyz)
+	router.NotFound(func(w http.ResponseWriter, _ *http.Request) {
+		writeProblem(w, newProblem(http.StatusNotFound, "there is no such route on this listener; userdata is at POST /v1/userdata/{family}"))
+	})
+	router.MethodNotAllowed(func(w http.ResponseWriter, r *http.Request) {
+		allowed := "GET, HEAD"
+		if router.Match(chi.NewRouteContext(), http.MethodPost, r.URL.Path) {
+			allowed = http.MethodPost
+		}
+		w.Header().Set("Allow", allowed)
+		writeProblem(w, newProblem(http.StatusMethodNotAllowed, "this route takes "+allowed))
+	})
+	return router
+}
+
+// guard closes connections in a drain, and answers even if we have a bug.
+func (s *Server) guard(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		defer func() {
+			// The panic's value may quote the request, so only the stack is logged.
+			if recover() != nil {
+				s.config.Log.Error("panic", "stack", string(debug.Stack()))
+				writeProblem(w, newProblem(http.StatusInternalServerError, "the server has a bug; please report it with its log"))
+			}
+		}()
+		// Closing after an answer loses nothing. Closing an idle connection can
+		// cross the client's next request.
+		if s.draining.Load() {
+			w.Header().Set("Connection", "close")
+		}
+		next.ServeHTTP(w, r)
+	})
+}

@@ -1,0 +1,65 @@
+package handlers
+
+import (
+	"log/slog"
+	"net/http"
+
+	"github.com/userdataserver/userdata-server/internal/pipeline"
+	"github.com/userdataserver/userdata-server/render/node"
+)
+
+// log never records a body, a path or a finding's message about options, any of
+// which may quote a credential.
+func (s *Server) log(r *http.Request, request *pipeline.Request, o *outcome) {
+	ctx := r.Context()
+	if len(request.SecretIDs) > 0 {
+		s.config.Audit.LogAttrs(ctx, slog.LevelInfo, "audit",
+			slog.String("client", request.Caller.Name), slog.String("remote", r.RemoteAddr),
+			slog.Any("secrets", request.SecretIDs), slog.String("outcome", auditOutcome(request, o)),
+			slog.String("route", o.route), slog.String("family", o.family), slog.Int("status", o.status))
+	}
+	// A line for each success, or for each request shed, would slow a burst down.
+	level := slog.LevelDebug
+	if o.problem != nil && !o.problem.overload {
+		level = slog.LevelInfo
+	}
+	if !s.config.Log.Enabled(ctx, level) {
+		return
+	}
+	attrs := []slog.Attr{
+		slog.String("route", o.route), slog.String("family", o.family), slog.Int("status", o.status),
+		slog.String("client", request.Caller.Name), slog.String("remote", r.RemoteAddr), slog.Float64("seconds", o.took.Seconds()),
+	}
+	if o.problem != nil {
+		attrs = append(attrs, slog.Any("faults", faultsToLog(o.problem.Errors)))
+	}
+	s.config.Log.LogAttrs(ctx, level, "request", attrs...)
+}
+
+func faultsToLog(findings []node.Finding) []string {
+	const most = 10
+	faults := []string{}
+	for _, finding := range findings[:min(len(findings), most)] {
+		fault := string(finding.Code)
+		if finding.Code != node.CodeUnknownField { // such a name may be a value in the wrong place
+			fault += " " + finding.Field
+		}
+		faults = append(faults, fault)
+	}
+	return faults
+}
+
+func auditOutcome(request *pipeline.Request, o *outcome) string {
+	switch {
+	case o.status == http.StatusForbidden:
+		return "denied"
+	case o.problem != nil:
+		return "failed"
+	case request.Query.DryRun:
+		return "dry-run"
+	case request.Query.Pointer:
+		return "pointer"
+	default:
+		return "served"
+	}
+}

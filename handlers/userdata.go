@@ -1,0 +1,46 @@
+package handlers
+
+import (
+	"errors"
+	"net/http"
+	"net/url"
+
+	"github.com/go-chi/chi/v5"
+
+	"github.com/userdataserver/userdata-server/internal/clients"
+	"github.com/userdataserver/userdata-server/internal/pipeline"
+)
+
+func (s *Server) userdata(w http.ResponseWriter, r *http.Request) {
+	s.exchange(w, r, "userdata", func(request *pipeline.Request, body *body) (err error) {
+		request.Family = chi.URLParam(r, "family")
+		if request.Caller, err = s.authenticate(r); err != nil {
+			return err
+		}
+		values, err := url.ParseQuery(r.URL.RawQuery)
+		if err != nil {
+			return newProblem(http.StatusBadRequest, "the query can't be read: "+err.Error())
+		}
+		if request.Query, err = pipeline.ParseQuery(values); err != nil {
+			return err
+		}
+		err = s.bodies.read(r, body)
+		request.Body = body.bytes
+		return err
+	})
+}
+
+func (s *Server) authenticate(r *http.Request) (pipeline.Caller, error) {
+	if s.config.Clients == nil {
+		return pipeline.Caller{}, nil
+	}
+	client, err := s.config.Clients().Authenticate(r, s.config.Reviewer)
+	switch {
+	case errors.Is(err, clients.ErrUnavailable):
+		s.config.Log.Warn("can't review a token", "error", err)
+		return pipeline.Caller{}, newProblem(http.StatusServiceUnavailable, clients.ErrUnavailable.Error()+"; try again")
+	case err != nil:
+		return pipeline.Caller{}, newProblem(http.StatusUnauthorized, "unknown caller; send a client's token as Authorization: Bearer, or its certificate")
+	}
+	return pipeline.Caller{Name: client.Name, Grants: client}, nil
+}
