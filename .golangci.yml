@@ -1,0 +1,31 @@
+version: "2"
+run:
+  timeout: 20m
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - errorlint
+    - gocritic
+    - gosec
+    - misspell
+    - nilerr
+    - nolintlint
+    - revive
+    - unconvert
+    - unparam
+    - usestdlibvars
+  exclusions:
+    presets: [std-error-handling]
+    rules:
+      # Tests and benchmarks run programs and read files by name, with made-up credentials.
+      - path: (_test\.go|^e2e/|^bench/|internal/testpki/)
+        linters: [gosec]
+formatters:
+  enable: [gofmt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [github.com/userdataserver/userdata-server]
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

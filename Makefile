@@ -1,0 +1,38 @@
+# run, build and test need only Go. The rest needs `make tools`.
+
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+TOOLS := $(CURDIR)/.tools/bin
+MODULES := . e2e bench
+FUZZTIME ?= 1m
+
+# No test may reach AWS or the instance metadata service.
+OFFLINE := AWS_EC2_METADATA_DISABLED=true AWS_ACCESS_KEY_ID=test AWS_SECRET_ACCESS_KEY=test \
+	AWS_REGION=us-east-1 AWS_ENDPOINT_URL=http://127.0.0.1:9
+
+.PHONY: run build test golden fuzz tools lint e2e differential bench dist
+
+run: build
+	bin/userdata-server serve $(ARGS)
+
+build:
+	CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)' -o bin/ ./cmd/userdata-server
+
+test:
+	$(OFFLINE) go test $(TESTFLAGS) ./...
+
+# Rewrites the expected outputs. A change to one replaces nodes: read the diff.
+golden:
+	$(OFFLINE) go test ./render -run 'TestGolden|TestSupportTable' -update
+
+fuzz:
+	$(OFFLINE) hack/fuzz.sh $(FUZZTIME)
+
+tools:
+	hack/install-tools.sh
+
+lint:
+	set -e; for module in $(MODULES); do (cd $$module && go vet ./... && $(TOOLS)/golangci-lint run); done
+	shellcheck .ci/run hack/*.sh
+
+e2e:
+	cd e2e && $(OFFLINE) go test -count=1 -timeout 40m $(TESTFLAGS) ./...

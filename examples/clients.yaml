@@ -1,0 +1,5 @@
+clients:
+  - name: autoscaler
+    token: replace-with-openssl-rand-hex-32
+    secrets: ["demo/bootstrap/*"]
+    profiles: [demo, cilium]

@@ -1,0 +1,8 @@
+#!/usr/bin/env bash
+# Runs every fuzz target for the given time, one after another.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+grep -r --include='*_test.go' -oE '^func Fuzz\w+' . | while IFS=: read -r file declaration; do
+  go test "$(dirname "$file")" -run '^$' -fuzz "^${declaration#func }\$" -fuzztime "$1"
+done
