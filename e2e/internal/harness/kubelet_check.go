@@ -22,7 +22,10 @@ const (
 type KubeletVerdict struct {
 	Outcome KubeletOutcome
 	Message string
+	Log     string // all that kubelet wrote
 }
+
+func (v KubeletVerdict) String() string { return string(v.Outcome) + " " + v.Message }
 
 // KubeletConfigHeader opens a config file in YAML.
 const KubeletConfigHeader = "apiVersion: kubelet.config.k8s.io/v1beta1\nkind: KubeletConfiguration\n"
@@ -73,12 +76,12 @@ func refusal(log string) string {
 
 func judgeKubelet(log, signOfSuccess string) KubeletVerdict {
 	if !strings.Contains(log, signOfSuccess) {
-		return KubeletVerdict{KubeletRefused, refusal(log)}
+		return KubeletVerdict{KubeletRefused, refusal(log), log}
 	}
 	for line := range strings.Lines(log) {
 		if strings.Contains(line, "lenient decoding") {
-			return KubeletVerdict{KubeletLenient, line}
+			return KubeletVerdict{KubeletLenient, line, log}
 		}
 	}
-	return KubeletVerdict{Outcome: KubeletAccepted}
+	return KubeletVerdict{Outcome: KubeletAccepted, Log: log}
 }
