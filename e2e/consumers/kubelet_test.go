@@ -59,7 +59,9 @@ var booters = map[string]booter{
 		return root, kubeletCommand(t, root, withoutAPIServer...)
 	},
 	"windows": func(t *testing.T, r request) (*harness.Root, harness.Command) {
-		return harness.NewRoot(t), harness.Command{Args: slices.Concat([]string{"kubelet"}, windowsKubeletFlags(t, r), withoutAPIServer)}
+		// With no config file kubelet opens a fixed read-only port, which parallel tests would fight over.
+		args := slices.Concat([]string{"kubelet", "--read-only-port=0"}, windowsKubeletFlags(t, r), withoutAPIServer)
+		return harness.NewRoot(t), harness.Command{Args: args}
 	},
 	"ignition": func(t *testing.T, r request) (*harness.Root, harness.Command) {
 		root, _ := bootIgnition(t, r.with(object{"clusterEndpoint": deadEndpoint}))
