@@ -40,6 +40,7 @@ func TestBottlerocket(t *testing.T) {
   shutdownGracePeriodCriticalPods: 10s
   logging: {verbosity: 3}
   userNamespaces: {idsPerPod: 131072}
+  cpuManagerPolicy: static
   cpuManagerPolicyOptions: {full-pcpus-only: true, strict-cpu-reservation: false}
   memoryManagerPolicy: Static
   reservedMemory: [{numaNode: 1, limits: {memory: 1Gi}}]`,

@@ -77,6 +77,9 @@ func TestKubeletConfig(t *testing.T) {
 		"topologyManagerPolicy: strict":                                     "invalid kubeletConfig.topologyManagerPolicy",
 		"cpuManagerPolicy: static, kubeReserved: {cpu: 0}":                  "conflict kubeletConfig.cpuManagerPolicy",
 		"memoryManagerPolicy: Static":                                       "conflict kubeletConfig.memoryManagerPolicy",
+		"cpuManagerPolicyOptions: {full-pcpus-only: true}":                  "conflict kubeletConfig.cpuManagerPolicyOptions",
+		"allowedUnsafeSysctls: [vm.swappiness]":                             "invalid kubeletConfig.allowedUnsafeSysctls",
+		"reservedSystemCPUs: 1-0":                                           "invalid kubeletConfig.reservedSystemCPUs",
 		"kind: KubeProxyConfiguration":                                      "invalid kubeletConfig.kind",
 		"evictionSoftGracePeriod: {memory.available: 30}, evictionSoft: {}": "invalid kubeletConfig.evictionSoftGracePeriod[memory.available]",
 	} {
@@ -101,6 +104,10 @@ func TestKubeletConfig(t *testing.T) {
 		{name: "reserved CPUs", families: "eks", yaml: "kubeletConfig: {reservedSystemCPUs: 0-1}", then: hasFlags("--reserved-cpus=0-1")},
 		{name: "reserved CPUs", families: "nodeadm", yaml: "kubeletConfig: {reservedSystemCPUs: 0-1}", then: hasText(`kubeReservedCgroup: ""`, `systemReservedCgroup: ""`)},
 		{name: "reserved CPUs and cgroup", families: passesAnyField, yaml: "kubeletConfig: {reservedSystemCPUs: '0', kubeReservedCgroup: /k}", errors: list("conflict kubeletConfig.reservedSystemCPUs")},
+		{name: "gated field", families: "nodeadm", yaml: "kubernetesVersion: 1.33\nkubeletConfig: {cpuCFSQuotaPeriod: 50ms}", errors: list("conflict kubeletConfig.cpuCFSQuotaPeriod: CustomCPUCFSQuotaPeriod")},
+		{name: "gated field at any version", families: "nodeadm", yaml: "kubeletConfig: {cpuCFSQuotaPeriod: 50ms}", warnings: list("conflict kubeletConfig.cpuCFSQuotaPeriod")},
+		{name: "gated field with its gate", families: "nodeadm", yaml: "kubeletConfig: {cpuCFSQuotaPeriod: 50ms, featureGates: {CustomCPUCFSQuotaPeriod: true}}", then: hasConfig("cpuCFSQuotaPeriod", "50ms")},
+		{name: "unset is no flag", families: "windows", yaml: "kubeletConfig: {topologyManagerPolicy: ''}", then: hasFlags()},
 		{name: "unknown gate", families: takesFlags, yaml: "kubeletConfig: {featureGates: {NodeSwapp: true}}", warnings: list("unknown-field kubeletConfig.featureGates[NodeSwapp]: NodeSwap?")},
 		{name: "unknown gate in a version that we list", families: "nodeadm", yaml: "kubernetesVersion: 1.34\nkubeletConfig: {featureGates: {Nope: true}}", errors: list("unknown-field kubeletConfig.featureGates[Nope]")},
 		{name: "nested field beside a default", families: "ignition", yaml: "kubeletConfig: {authentication: {anonymous: {enabled: true}}}", then: hasConfig(

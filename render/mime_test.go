@@ -96,6 +96,10 @@ func TestMIME(t *testing.T) {
 			name: "two runcmds", custom: multi("Content-Type: text/cloud-config\n\nruncmd: [a]", "Content-Type: text/cloud-config\n\nruncmd: [b]"),
 			warnings: list("repaired customUserData: part 2"), then: hasText("Merge-Type: list(append)"),
 		},
+		{
+			name: "two runcmds, one in gzip", custom: multi("Content-Type: text/cloud-config\n\nruncmd: [a]", "Content-Type: application/gzip\nContent-Transfer-Encoding: base64\n\n"+b64(gzipped("#cloud-config\nruncmd: [b]"))),
+			warnings: list("repaired customUserData: part 2"), then: hasParts("text/cloud-config", "runcmd: [a]", "text/cloud-config", "#cloud-config\nruncmd: [b]"),
+		},
 		{name: "a name that sorts late", yaml: "preBootstrap: ['true']", custom: multi(named("zzz/z.sh")), then: func(t *testing.T, n *booted) {
 			contains(t, n.text, `filename="zzz/z.sh"`, `filename="zzz_z.sh-then-bootstrap"`)
 		}},

@@ -32,7 +32,7 @@ func parseYAML(data []byte) ([]*yaml.Node, error) {
 		indicators += bytes.Count(data, []byte(indicator))
 	}
 	if indicators > maxIndicators {
-		return nil, &SyntaxError{Message: fmt.Sprintf("the document has over %d values; make it smaller", MaxValues)}
+		return nil, &SyntaxError{Message: fmt.Sprintf("the document has over %d of the characters that start a YAML value, those in text included; make it smaller, or send JSON", maxIndicators)}
 	}
 	var (
 		roots []*yaml.Node

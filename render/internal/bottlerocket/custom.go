@@ -37,7 +37,7 @@ func parseCustom(c *family.Custom) *customData {
 		c.Refuse(c.Doc.Root(), c.Format, "TOML with a settings table")
 		return nil
 	}
-	root, err := tomldoc.Parse(c.Text)
+	root, err := c.TOML.Parse(c.Text)
 	if err != nil {
 		c.Syntax(c.Doc, err)
 		return nil

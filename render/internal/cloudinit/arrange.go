@@ -96,7 +96,8 @@ func keepConfigs(job *family.Job, parts []Part) {
 		case sharesList && !sharesOther:
 			job.Warnf(part.Doc.Root(), node.CodeRepaired,
 				"would replace a list, such as runcmd, of an earlier cloud-config; a Merge-Type header was added so that both apply")
-			part.headers = part.headers.with("Merge-Type", appendLists)
+			part.keepHeaders()
+			part.headers = part.headers.with(mergeType, appendLists)
 		case sharesOther:
 			job.Warnf(part.Doc.Root(), node.CodeOverridden,
 				"replaces the keys that it shares with an earlier cloud-config; join the two, or set merge_how")

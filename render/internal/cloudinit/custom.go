@@ -102,6 +102,9 @@ func (d *Dialect) classify(c *family.Custom, part *Part, hasHandler bool) bool {
 		c.Warnf(part.Doc.Root(), node.CodeIgnored, "cloud-init ignores a part of type %q; use text/x-shellscript or text/cloud-config", declared)
 	}
 	if part.Type == TypeCloudConfig {
+		if family.IsGzip(part.Body) {
+			part.unpacked = text
+		}
 		checkCloudConfig(c, part, text)
 	}
 	family.CheckScript(&c.Report, text, part.Doc.Line, d.Traps)
@@ -148,6 +151,14 @@ func (p *Part) retype(mediaType, body string) {
 	p.Type, p.Body, p.wasBase64 = mediaType, body, false
 }
 
+// keepHeaders unpacks a gzipped cloud-config, as cloud-init drops the headers of one.
+func (p *Part) keepHeaders() {
+	if p.unpacked != "" {
+		p.headers = p.headers.with(contentType, TypeCloudConfig)
+		p.retype(TypeCloudConfig, p.unpacked)
+	}
+}
+
 // checkCloudConfig refuses YAML that cloud-init would skip with only a log line.
 func checkCloudConfig(c *family.Custom, part *Part, text string) {
 	if family.CloudInitType(text) == "text/jinja2" {
@@ -158,7 +169,9 @@ func checkCloudConfig(c *family.Custom, part *Part, text string) {
 		return
 	}
 	part.configKeys = map[string]bool{}
-	part.ownMerge = part.headers.get("Merge-Type")+part.headers.get("X-Merge-Type") != ""
+	if part.ownMerge = part.headers.get(mergeType)+part.headers.get("X-"+mergeType) != ""; part.ownMerge {
+		part.keepHeaders()
+	}
 	for key, value := range document.Entries(root) {
 		part.configKeys[key.Value] = value.Kind == yaml.SequenceNode
 		part.ownMerge = part.ownMerge || key.Value == "merge_how" || key.Value == "merge_type"

@@ -20,6 +20,7 @@ const (
 const (
 	contentType      = "Content-Type"
 	disposition      = "Content-Disposition"
+	mergeType        = "Merge-Type"
 	transferEncoding = "Content-Transfer-Encoding"
 )
 
@@ -36,6 +37,8 @@ type Part struct {
 	filename string
 	// wasBase64 keeps a part in the encoding that it came in.
 	wasBase64 bool
+	// unpacked is the text of a gzipped cloud-config.
+	unpacked string
 	// configKeys are a cloud-config's top-level keys, true for those with a list.
 	configKeys map[string]bool
 	// ownMerge is set for a cloud-config that says how to merge it.

@@ -12,6 +12,7 @@ import (
 	"github.com/userdataserver/userdata-server/render/internal/kubelet"
 	"github.com/userdataserver/userdata-server/render/internal/memo"
 	"github.com/userdataserver/userdata-server/render/internal/report"
+	"github.com/userdataserver/userdata-server/render/internal/tomldoc"
 	"github.com/userdataserver/userdata-server/render/node"
 )
 
@@ -25,6 +26,7 @@ type Custom struct {
 	Text    string
 	Format  Format
 	Version kubelet.Minor
+	TOML    tomldoc.Parser
 
 	family string
 	// unpacked counts the bytes that came out of gzip, and grown the memory that

@@ -47,6 +47,9 @@ func CheckProxy(job *family.Job) *Proxy {
 			p.NoProxy = append(p.NoProxy, entry)
 		}
 	}
+	if !WithinLimit(job, at.Child("noProxy"), len(p.NoProxy)) {
+		return nil
+	}
 	p.NoProxy = append(p.NoProxy, direct...)
 	if cluster.CIDR.IsValid() {
 		p.NoProxy = append(p.NoProxy, cluster.CIDR.String())

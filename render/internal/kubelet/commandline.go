@@ -58,6 +58,7 @@ func (s *Settings) moveToFlag(dottedPath string, value any, noFlag func(path []s
 	nested, isNested := value.(tree.Map)
 	switch {
 	case spec != nil && s.HasFlag(spec.name): // correctFlags has seen to it
+	case spec != nil && value == "" && spec.refusesEmpty():
 	case spec != nil:
 		s.flags = append(s.flags, s.flagFor(spec, value))
 	case isNested:

@@ -89,7 +89,7 @@ func splitFlags(r *report.Report, items []string, at report.Place) []flag {
 
 // takes reports whether word is the value of a flag that was written without '='.
 func (f flag) takes(word string) bool {
-	isSwitch := f.spec != nil && f.spec.typ != nil && f.spec.typ.Kind == schema.Bool
+	isSwitch := f.spec != nil && f.spec.typ.Kind == schema.Bool
 	return !f.hasValue && !isSwitch && !strings.HasPrefix(word, "--")
 }
 
@@ -115,11 +115,11 @@ func checkFlagName(r *report.Report, version Minor, f flag) (usable bool) {
 		r.Errorf(f.at, node.CodeUnknownField, "kubelet has no flag --%s and would refuse to start%s",
 			f.name, suggest.Hint(f.name, maps.Keys(flagsByName)))
 		return false
-	case f.spec.removedIn != 0:
-		checkRemoved(r, version, f.spec.removedIn, f.at, "--"+f.name)
-	case !f.hasValue && f.spec.typ.Kind != schema.Bool:
+	case f.spec.typ.Kind != schema.Bool && (!f.hasValue || f.value == "" && f.spec.refusesEmpty()):
 		r.Errorf(f.at, node.CodeRequired, "--%s needs a value", f.name)
 		return false
+	case f.spec.removedIn != 0:
+		checkRemoved(r, version, f.spec.removedIn, f.at, "--"+f.name)
 	case f.name == "cloud-provider" && f.value != "" && f.value != "external":
 		checkRemoved(r, version, inTreeAWSRemoved, f.at, f.String())
 	}
@@ -139,10 +139,7 @@ func checkRemoved(r *report.Report, version, removedIn Minor, at report.Place, f
 
 func (l *Layer) addLabelsFlag(r *report.Report, f flag) {
 	for _, pair := range splitList(f.value) {
-		key, value, ok := strings.Cut(pair, "=")
-		if !ok {
-			r.Errorf(f.at, node.CodeInvalid, "label %q needs '=', even with an empty value", pair)
-		}
+		key, value, _ := strings.Cut(pair, "=")
 		l.AddLabel(r, Label{key, value, f.at})
 	}
 }
@@ -166,7 +163,7 @@ func splitList(text string) []string {
 
 // parseFlagValue checks the value's type, and returns the config that the flag stands for.
 func parseFlagValue(r *report.Report, f flag) tree.Map {
-	if f.spec == nil || f.spec.typ == nil {
+	if f.spec == nil {
 		return nil
 	}
 	var value any = f.value

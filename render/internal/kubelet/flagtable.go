@@ -1,6 +1,10 @@
 package kubelet
 
-import "github.com/userdataserver/userdata-server/render/internal/schema"
+import (
+	"slices"
+
+	"github.com/userdataserver/userdata-server/render/internal/schema"
+)
 
 // configFlags maps each flag to the KubeletConfiguration field that it sets.
 var configFlags = map[string]string{
@@ -145,6 +149,8 @@ var removedFlags = map[Minor][]string{
 	35: {"pod-infra-container-image"},
 }
 
+var removedSwitches = []string{"allow-privileged", "alsologtostderr", "keep-terminated-pod-volumes", "logtostderr", "register-schedulable"}
+
 const (
 	labelsFlag = "node-labels"
 	taintsFlag = "register-with-taints"
@@ -181,10 +187,19 @@ func indexFlags() (byName, byField map[string]*flagSpec) {
 	}
 	for version, names := range removedFlags {
 		for _, name := range names {
-			byName[name] = &flagSpec{name: name, removedIn: version}
+			byName[name] = &flagSpec{name: name, typ: schema.For[string](), removedIn: version}
+			if slices.Contains(removedSwitches, name) {
+				byName[name].typ = schema.For[bool]()
+			}
 		}
 	}
 	return byName, byField
+}
+
+// refusesEmpty reports whether "" is a bad value. In the config file it means
+// unset, but a flag's gets no default.
+func (s *flagSpec) refusesEmpty() bool {
+	return s.typ.Kind == schema.String && fieldRules[s.field] != nil && s.field != "reservedSystemCPUs"
 }
 
 // pairSeparator stands between a key and its value in a map flag.

@@ -4,6 +4,7 @@ import (
 	_ "embed"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/userdataserver/userdata-server/internal/suggest"
 	"github.com/userdataserver/userdata-server/internal/tree"
@@ -20,6 +21,46 @@ var (
 )
 
 const gatesVersion Minor = 34
+
+// gatedFields are settings that kubelet refuses while a gate is off.
+var gatedFields = []struct {
+	field, gate string
+	// onByDefault is as of gatesVersion.
+	onByDefault bool
+	needsGate   func(value any) bool
+}{
+	{"cpuCFSQuotaPeriod", "CustomCPUCFSQuotaPeriod", false, func(value any) bool {
+		text, _ := value.(string)
+		period, _ := time.ParseDuration(text)
+		return period != 100*time.Millisecond
+	}},
+	{"crashLoopBackOff", "KubeletCrashLoopBackOffMax", false, func(value any) bool {
+		fields, _ := value.(tree.Map)
+		return len(fields) > 0
+	}},
+	{"enableSystemLogQuery", "NodeLogQuery", false, func(value any) bool { return value == true }},
+	{"serverTLSBootstrap", "RotateKubeletServerCertificate", true, func(value any) bool { return value == true }},
+}
+
+// checkGatedFields warns where a later or unknown version may have the gate on.
+func (s *Settings) checkGatedFields() {
+	for _, gated := range gatedFields {
+		value := s.Effective[gated.field]
+		if value == nil || !gated.needsGate(value) {
+			continue
+		}
+		on, given := tree.Get(s.Effective, "featureGates", gated.gate).(bool)
+		if on || !given && gated.onByDefault {
+			continue
+		}
+		record := s.report.Warnf
+		if given || s.platform.Version.Below(gatesVersion+1) {
+			record = s.report.Errorf
+		}
+		record(s.At(gated.field), node.CodeConflict,
+			"kubelet refuses this while the feature gate %s is off; turn it on in featureGates, unless your version has it on", report.Known(gated.gate))
+	}
+}
 
 // checkGates reports unknown gates, which are fatal to kubelet. Gates come and
 // go with every version, so it is an error only for the version that we list.

@@ -3,7 +3,7 @@
 package kubelet
 
 import (
-	"k8s.io/kubelet/config/v1beta1"
+	_ "embed"
 
 	"github.com/userdataserver/userdata-server/internal/tree"
 	"github.com/userdataserver/userdata-server/render/internal/quote"
@@ -18,8 +18,14 @@ const (
 	Kind       = "KubeletConfiguration"
 )
 
+// schema.json is written by `make golden` from k8s.io/kubelet's own type, which a
+// test holds it equal to. Importing that would bring in gRPC and Prometheus.
+//
+//go:embed schema.json
+var schemaJSON []byte
+
 // Schema describes KubeletConfiguration.
-var Schema = schema.For[v1beta1.KubeletConfiguration]()
+var Schema = schema.MustParse(schemaJSON)
 
 // Minor is a Kubernetes minor version: 33 for 1.33. It is 0 when not given.
 type Minor int

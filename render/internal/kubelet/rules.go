@@ -23,6 +23,7 @@ func (s *Settings) Check() {
 		s.checkField(field, value)
 	}
 	s.checkGates()
+	s.checkGatedFields()
 	s.checkEviction()
 	s.checkImages()
 	s.checkShutdown()
@@ -94,6 +95,9 @@ func (s *Settings) checkReservations() {
 	}
 	if value[string](s, "cpuManagerPolicy") == "static" && !reservesCPUs && !s.reservesCPU("kubeReserved") && !s.reservesCPU("systemReserved") {
 		s.conflict("the static CPU policy needs reserved CPU; set kubeReserved.cpu, systemReserved.cpu or reservedSystemCPUs", "cpuManagerPolicy")
+	}
+	if len(value[tree.Map](s, "cpuManagerPolicyOptions")) > 0 && value[string](s, "cpuManagerPolicy") != "static" {
+		s.conflict("cpuManagerPolicyOptions needs cpuManagerPolicy: static", "cpuManagerPolicyOptions")
 	}
 	if value[string](s, "memoryManagerPolicy") == "Static" && len(value[[]any](s, "reservedMemory")) == 0 && !s.HasFlag("reserved-memory") {
 		s.conflict("the Static memory policy needs reservedMemory", "memoryManagerPolicy")

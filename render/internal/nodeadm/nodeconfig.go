@@ -11,7 +11,6 @@ import (
 	"github.com/userdataserver/userdata-server/render/internal/family"
 	"github.com/userdataserver/userdata-server/render/internal/report"
 	"github.com/userdataserver/userdata-server/render/internal/schema"
-	"github.com/userdataserver/userdata-server/render/internal/tomldoc"
 	"github.com/userdataserver/userdata-server/render/node"
 )
 
@@ -98,7 +97,7 @@ func (n *nodeConfig) checkValues(c *family.Custom) {
 		c.Errorf(strategy.At, node.CodeInvalid, "must be %s", report.OneOf(strategies...))
 	}
 	if config := n.setting("containerd", "config"); config.Value != "" {
-		parsed, err := tomldoc.Parse(config.Value)
+		parsed, err := c.TOML.Parse(config.Value)
 		if err != nil {
 			c.Errorf(config.At, node.CodeSyntax, "containerd's config can't be read: in its own %s", err.Error())
 		}

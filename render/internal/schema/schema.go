@@ -12,31 +12,41 @@ import (
 )
 
 // Kind is the sort of value that a setting takes.
-type Kind int
+type Kind string
 
 // The kinds. Anything accepts every value.
 const (
-	Anything Kind = iota
-	Bool
-	Int
-	Float
-	String
-	Duration
-	Quantity
-	List
-	Map
-	Object
+	Anything Kind = "anything"
+	Bool     Kind = "bool"
+	Int      Kind = "int"
+	Float    Kind = "float"
+	String   Kind = "string"
+	Duration Kind = "duration"
+	Quantity Kind = "quantity"
+	List     Kind = "list"
+	Map      Kind = "map"
+	Object   Kind = "object"
 )
 
 // Type describes a setting.
 type Type struct {
-	Kind Kind
+	Kind Kind `json:"kind"`
 	// Min and Max bound an Int.
-	Min, Max int64
+	Min int64 `json:"min,omitempty"`
+	Max int64 `json:"max,omitempty"`
 	// Elem is the type of a List's items or a Map's values.
-	Elem *Type
+	Elem *Type `json:"elem,omitempty"`
 	// Fields are an Object's, by JSON name.
-	Fields map[string]*Type
+	Fields map[string]*Type `json:"fields,omitempty"`
+}
+
+// MustParse reads a Type from JSON that is part of the program.
+func MustParse(data []byte) *Type {
+	var t Type
+	if err := json.Unmarshal(data, &t); err != nil {
+		panic(err)
+	}
+	return &t
 }
 
 // For describes a Go type by its json tags.

@@ -15,16 +15,18 @@ import (
 
 // maxIndicators bounds the work before parsing: each key, table and value needs
 // one of these characters, and the parser compares every key with its siblings.
-const maxIndicators = 20_000
+const maxIndicators = 5000
+
+// Parser reads documents that share one limit on their size.
+type Parser struct{ indicators int }
 
 // Parse reads a document. Errors are *document.SyntaxError.
-func Parse(text string) (tree.Map, error) {
-	indicators := 0
+func (p *Parser) Parse(text string) (tree.Map, error) {
 	for _, indicator := range []string{"=", ",", ".", "[", "{"} {
-		indicators += strings.Count(text, indicator)
+		p.indicators += strings.Count(text, indicator)
 	}
-	if indicators > maxIndicators {
-		return nil, &document.SyntaxError{Message: fmt.Sprintf("the TOML has over %d keys and values; make it smaller", maxIndicators)}
+	if p.indicators > maxIndicators {
+		return nil, &document.SyntaxError{Message: fmt.Sprintf("the TOML has over %d of the characters = , . [ {; make it smaller", maxIndicators)}
 	}
 	var root tree.Map
 	if err := toml.Unmarshal([]byte(text), &root); err != nil {

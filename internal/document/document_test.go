@@ -1,0 +1,141 @@
+package document
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/go-json-experiment/json"
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/userdataserver/userdata-server/render/node"
+)
+
+const (
+	asYAML = "clusterName: demo\nlabels:\n  a: \"1.10\"\n  b: c/d\ntaints:\n  - a=b:NoSchedule\ncustomUserData: |\n  grüße\n"
+	asJSON = `{"clusterName": "demo", "labels": {"a": "1.10", "b": "c\/d"},` + "\n\t" + `"taints": [{"key": "a", "value": "b", "effect": "NoSchedule"}], "customUserData": "gr\u00fcße\n"}`
+)
+
+func utf16(order unicode.Endianness, mark unicode.BOMPolicy, text string) string {
+	encoded, _ := unicode.UTF16(order, mark).NewEncoder().String(text)
+	return encoded
+}
+
+func TestDocumentsAsPeopleSaveThem(t *testing.T) {
+	want := node.Options{
+		ClusterName: "demo", Labels: map[string]string{"a": "1.10", "b": "c/d"},
+		Taints: []node.Taint{{Key: "a", Value: "b", Effect: node.NoSchedule}}, CustomUserData: node.Text("grüße\n"),
+	}
+	documents := []string{
+		"# note\n---\n" + asYAML + "...\n---\n",
+		strings.Replace(asYAML, `"1.10"`, "1.10 # unquoted", 1),
+		strings.Replace(asJSON, `"1.10"`, "1.10", 1),
+		"labels:\n  <<: [&base {a: 1.10, b: old}, *base]\n  b: c/d\n<<: {clusterName: demo}\ntaints: ['a=b:NoSchedule']\nproxy:\ncustomUserData: \"grüße\\n\"",
+		`{clusterName: demo, labels: {a: 1.10, b: c/d}, taints: ["a=b:NoSchedule"], customUserData: "grüße\n"}`,
+	}
+	for _, clean := range []string{asYAML, asJSON} {
+		crlf := strings.ReplaceAll(clean, "\n", "\r\n")
+		documents = append(documents, clean, crlf, "\ufeff"+crlf, "\n\n"+clean,
+			utf16(unicode.LittleEndian, unicode.UseBOM, crlf), utf16(unicode.BigEndian, unicode.UseBOM, clean), utf16(unicode.LittleEndian, unicode.IgnoreBOM, clean))
+	}
+	for _, document := range documents {
+		var got node.Options
+		if err := Decode([]byte(document), &got); err != nil || !cmp.Equal(got, want) {
+			t.Errorf("%q: %v\n%s", document, err, cmp.Diff(want, got))
+		}
+	}
+}
+
+func aliasBomb() string {
+	bomb := "l0: &l0 [a, a, a, a, a, a, a, a, a, a]\n"
+	for i := 1; i < 10; i++ {
+		bomb += fmt.Sprintf("l%d: &l%d [%s]\n", i, i, strings.Repeat(fmt.Sprintf("*l%d, ", i-1), 10))
+	}
+	return bomb
+}
+
+func TestUnreadableDocuments(t *testing.T) {
+	for document, want := range map[string]string{
+		"":                                    "empty",
+		strings.ReplaceAll(asYAML, "\n", ""):  "--data-binary",
+		"# a nodeclusterName: demolabels: {}": "--data-binary",
+		"@node.yaml":                          "--data-binary @FILE",
+		"'{clusterName:demo}'":                "single quotes",
+		"[]":                                  "line 1, column 1: expected an object",
+		"a: 1\n---\nb: 2":                     "line 3, column 1: a second YAML document",
+		"labels:\n\ta: b":                     "not tabs",
+		"labels: {}\nlabels: {}":              `line 2, column 1: "labels" is given twice`,
+		"labels: {a: 1, 'a': 2}":              `"a" is given twice`,
+		`{"labels": {"a": "1", "a": "2"}}`:    `line 1, column 23: "a" is given twice`,
+		"{\"a\": 1,\n}":                       "comma",
+		"{\"a\": 1 // note\n}":                "line 1, column 9: invalid JSON",
+		`{"a": "b`:                            "ends too early",
+		`{"a": 1} {}`:                         "column 10: text follows",
+		"a: b\nc: gr\xfc\xdfe":                "line 2, column 6: the text is not UTF-8",
+		"clusterName: !Sub x":                 "not evaluated",
+		"clusterName: {{ name }}":             "quote a value",
+		"a: *hunter2":                         "quote a value that starts with *",
+		"a: &a [*a]":                          "levels deep",
+		aliasBomb():                           "counting aliases",
+		"a: &a " + strings.Repeat("x", 1e5) + "\nb: [" + strings.Repeat("*a,", 30) + "]":   "bytes of text",
+		`{"kubeletConfig": ` + strings.Repeat(`{"a":`, 40) + "1" + strings.Repeat("}", 41): "levels deep",
+		`{"kubeletFlags": [` + strings.Repeat(`"",`, MaxValues) + `""]}`:                   "values",
+	} {
+		err := Decode([]byte(document), new(node.Options))
+		if _, ok := errors.AsType[*SyntaxError](err); !ok || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("%.60q: got %v, want %q", document, err, want)
+		}
+	}
+}
+
+func TestEveryFieldAtFaultIsNamed(t *testing.T) {
+	var got node.Options
+	err := Decode([]byte(`{"clusterName": "demo", "serviceCIDR": "x", "lables": {}, "ClusterEndpoint": "",
+"taints": [{"efect": "x"}], "kubeletFlags": "--v=2", "files": [{"content": ["hunter2"]}], "awsENILimitedPodDensity": "maybe"}`), &got)
+	want := `serviceCIDR: line 1, column 25: unknown field; the nearest known one is clusterCIDR
+lables: line 1, column 45: unknown field; the nearest known one is labels
+ClusterEndpoint: line 1, column 59: unknown field; the nearest known one is clusterEndpoint
+taints[0].efect: line 2, column 13: unknown field; the nearest known one is effect
+kubeletFlags: line 2, column 45: must be a list, such as [a, b]
+files[0].content: line 2, column 76: must be text or an object
+awsENILimitedPodDensity: line 2, column 118: must be true or false`
+	if diff := cmp.Diff(want, fmt.Sprint(err)); diff != "" || got.ClusterName != "demo" {
+		t.Errorf("name %q, and:\n%s", got.ClusterName, diff)
+	}
+}
+
+// Clean JSON takes a shorter way than the rest. Both must read it alike.
+func FuzzDecode(f *testing.F) {
+	for _, seed := range []string{
+		asYAML, asJSON, aliasBomb(), "\xff\xfea\x00",
+		`{"kubeletConfig": {"a": [1.50, null, {"b": true}]}, "caBundle": {"secretRef": {"id": "a"}}, "labels": {"a": null}, "taints": [null, "a"]}`,
+		`{"ignition": {"kubelet": {}, "reportProgress": false, "manifests": {"items": {"a": "b", "c": {"url": "d"}}}}}`,
+	} {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		err := Decode(data, new(node.Options))
+		_, unreadable := errors.AsType[*SyntaxError](err)
+		if _, invalid := errors.AsType[*node.InvalidError](err); err != nil && !unreadable && !invalid {
+			t.Fatalf("an error of type %T", err)
+		}
+		LinesOf(data)
+		var short, long node.Options
+		if !startsAsJSON(data) || len(data) >= smallDocument || json.Unmarshal(data, &short, strictJSON) != nil {
+			return
+		}
+		root, err := parseJSON(data)
+		if err != nil {
+			t.Fatalf("only the short way reads it: %v", err)
+		}
+		var b binder
+		b.bind(root, reflect.ValueOf(&long).Elem(), "")
+		if diff := cmp.Diff(short, long, cmpopts.EquateEmpty()); diff != "" || len(b.faults) > 0 {
+			t.Fatalf("%v\n%s", b.faults, diff)
+		}
+	})
+}
