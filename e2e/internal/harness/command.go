@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -59,7 +60,7 @@ func launchOnHost(command Command, stdout, stderr io.Writer) (*exec.Cmd, error) 
 }
 
 func (c Command) configure(cmd *exec.Cmd, baseEnv []string, stdout, stderr io.Writer) {
-	cmd.Env = append(baseEnv, c.Env...)
+	cmd.Env = slices.Concat(baseEnv, c.Env)
 	cmd.Stdin = strings.NewReader(c.Stdin)
 	cmd.Stdout, cmd.Stderr = stdout, stderr
 	// A child left in the background would hold the output open for ever.

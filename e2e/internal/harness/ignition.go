@@ -7,12 +7,15 @@ import (
 	"crypto/sha512"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/coreos/ignition/v2/config"
+	ignitionerrors "github.com/coreos/ignition/v2/config/shared/errors"
 	latest "github.com/coreos/ignition/v2/config/v3_7_experimental"
 	"github.com/coreos/ignition/v2/config/v3_7_experimental/types"
+	vreport "github.com/coreos/vcontext/report"
 	"github.com/vincent-petithory/dataurl"
 )
 
@@ -28,6 +31,10 @@ type Remote map[string]string
 func ParseIgnition(t testing.TB, userdata []byte, remote Remote) IgnitionConfig {
 	t.Helper()
 	parsed, report, err := config.Parse(userdata)
+	// Ignition warns of an http:// proxy for https, which is how nearly all proxies work.
+	report.Entries = slices.DeleteFunc(report.Entries, func(entry vreport.Entry) bool {
+		return entry.Message == ignitionerrors.ErrInsecureProxy.Error()
+	})
 	if err != nil || len(report.Entries) > 0 {
 		t.Fatalf("Ignition has findings (error: %v):\n%v", err, report)
 	}

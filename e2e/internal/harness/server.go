@@ -29,7 +29,7 @@ func startServer(t testing.TB, binary string, args, env []string) *Server {
 		Env: append([]string{"USERDATA_DRAIN_DELAY=0s"}, env...),
 	})}
 	// This only asks whether the server is up. Tests check its certificate.
-	client := newClient(&tls.Config{InsecureSkipVerify: true}) //nolint:gosec // see above
+	client := newClient(&tls.Config{InsecureSkipVerify: true})
 	server.WaitFor("/healthz to answer", func() bool {
 		// HTTPS goes first, as a TLS server logs each plain request as an error.
 		for _, scheme := range []string{"https://", "http://"} {
