@@ -1,0 +1,92 @@
+package hostsetup
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"maps"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/userdataserver/userdata-server/e2e/internal/harness"
+	"github.com/userdataserver/userdata-server/internal/testpki"
+)
+
+func TestMain(m *testing.M) { harness.Main(m) }
+
+// object is a request, or a part of one.
+type object map[string]any
+
+// with returns a copy that has the fields of more too, merging nested objects.
+func (o object) with(more object) object {
+	merged := object{}
+	maps.Copy(merged, o)
+	for name, value := range more {
+		if nested, isObject := value.(object); isObject {
+			earlier, _ := merged[name].(object)
+			value = earlier.with(nested)
+		}
+		merged[name] = value
+	}
+	return merged
+}
+
+// render returns the userdata for a cluster and the given options. A profile
+// may add YAML that JSON can't spell.
+func render(t *testing.T, family string, options object, profile string) []byte {
+	t.Helper()
+	request := object{
+		"clusterName":     "test",
+		"clusterEndpoint": "https://127.0.0.1:1",
+		"caBundle":        string(testpki.NewCA(t).CertPEM),
+		"clusterCIDR":     harness.ServiceCIDR,
+	}.with(options)
+	args := []string{harness.Binary(t), "render", family}
+	if profile != "" {
+		dir := t.TempDir()
+		must(t, os.WriteFile(dir+"/extra.yaml", []byte(profile), 0o600))
+		args, request["profiles"] = append(args, "--profiles", dir), []string{"extra"}
+	}
+	body, err := json.Marshal(request)
+	must(t, err)
+	return []byte(harness.Exec(t, harness.Command{Args: args, Stdin: string(body)}).Must(t))
+}
+
+func encode(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func wantEqual[T any](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
+		t.Errorf("%s (-want +got):\n%s", what, diff)
+	}
+}
+
+func wantContains(t *testing.T, what, got, want string) {
+	t.Helper()
+	if !strings.Contains(got, want) {
+		t.Errorf("%s = %q, want it to contain %q", what, got, want)
+	}
+}
+
+// steps lists the calls of the named stand-ins in order. A call of mark, which
+// the tests' own scripts make, is listed by its arguments.
+func steps(root *harness.Root, names ...string) []string {
+	var list []string
+	for _, call := range root.Calls(append(names, "mark")...) {
+		if call.Name == "mark" {
+			call.Name = strings.Join(call.Args, " ")
+		}
+		list = append(list, call.Name)
+	}
+	return list
+}
