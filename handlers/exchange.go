@@ -24,7 +24,7 @@ type outcome struct {
 // exchange is what the rendering routes share. read fills in the request.
 func (s *Server) exchange(w http.ResponseWriter, r *http.Request, route string, read func(*pipeline.Request, *body) error) {
 	start := time.Now()
-	body := s.bodies.newBody()
+	body := newBody()
 	defer s.bodies.release(body)
 
 	var request pipeline.Request

@@ -24,7 +24,7 @@ func (s *Server) userdata(w http.ResponseWriter, r *http.Request) {
 		if request.Query, err = pipeline.ParseQuery(values); err != nil {
 			return err
 		}
-		err = s.bodies.read(r, body)
+		err = s.bodies.read(w, r, body)
 		request.Body = body.bytes
 		return err
 	})

@@ -10,6 +10,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
@@ -190,4 +192,21 @@ func TestRoutesCanBeKeptApart(t *testing.T) {
 		boot.ServeHTTP(answer, httptest.NewRequest(http.MethodGet, path, nil))
 		expect(t, answer, want)
 	}
+}
+
+func TestStalledUploadsGiveUpTheirMemory(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := newFixture(t, "")
+		text := func(size int) string { return "customUserData: " + strings.Repeat("a", size) }
+		for range 6 { // together they hold all that large bodies may
+			body, sender := io.Pipe()
+			defer sender.Close()
+			go f.router.ServeHTTP(httptest.NewRecorder(), httptest.NewRequest(http.MethodPost, "/v1/userdata/unknown", body))
+			_, _ = io.WriteString(sender, text(900_000))
+		}
+		expect(t, f.post("custom?maxSize=0", text(200_000)), 503, "large requests")
+		expect(t, f.post("custom?maxSize=0", text(20_000)), 200)
+		time.Sleep(time.Second)
+		expect(t, f.post("custom?maxSize=0", text(200_000)), 200)
+	})
 }
