@@ -2,7 +2,7 @@
 
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 TOOLS := $(CURDIR)/.tools/bin
-MODULES := . e2e bench
+MODULES := . e2e bench examples/launch-template
 FUZZTIME ?= 1m
 
 # No test may reach AWS or the instance metadata service.
@@ -22,7 +22,7 @@ test:
 
 # Rewrites the expected outputs. A change to one replaces nodes: read the diff.
 golden:
-	$(OFFLINE) go test ./render -run 'TestGolden|TestSupportTable' -update
+	$(OFFLINE) go test ./render/internal/kubelet ./render -run 'TestGolden|TestSupportTable' -update
 
 fuzz:
 	$(OFFLINE) hack/fuzz.sh $(FUZZTIME)
@@ -36,3 +36,8 @@ lint:
 
 e2e:
 	cd e2e && $(OFFLINE) go test -count=1 -timeout 40m $(TESTFLAGS) ./...
+
+dist:
+	hack/dist.sh $(VERSION)
+
+include bench/bench.mk
