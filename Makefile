@@ -34,8 +34,10 @@ lint:
 	set -e; for module in $(MODULES); do (cd $$module && go vet ./... && $(TOOLS)/golangci-lint run); done
 	shellcheck .ci/run hack/*.sh
 
-e2e:
-	cd e2e && $(OFFLINE) go test -count=1 -timeout 40m $(TESTFLAGS) ./...
+# The tests have no network, so what they build is fetched and compiled first.
+e2e: build
+	go build -C examples/launch-template -o /dev/null .
+	cd e2e && $(OFFLINE) go test -count=1 -p 1 -timeout 40m $(TESTFLAGS) ./...
 
 dist:
 	hack/dist.sh $(VERSION)
