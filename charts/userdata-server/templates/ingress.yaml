@@ -1,0 +1,27 @@
+{{- if .Values.pointers.ingress.enabled }}
+{{- $ingress := .Values.pointers.ingress }}
+{{- $host := include "userdata-server.publicHost" . }}
+apiVersion: networking.k8s.io/v1
+kind: Ingress
+metadata:
+  {{- include "userdata-server.metadata" (dict "root" . "suffix" "boot" "annotations" $ingress.annotations) | nindent 2 }}
+spec:
+  {{- with $ingress.className }}
+  ingressClassName: {{ quote . }}
+  {{- end }}
+  tls:
+    - hosts: [{{ quote $host }}]
+      {{- with $ingress.tlsSecret }}
+      secretName: {{ quote . }}
+      {{- end }}
+  rules:
+    - host: {{ quote $host }}
+      http:
+        paths:
+          - path: /v1/boot
+            pathType: Prefix
+            backend:
+              service:
+                name: {{ include "userdata-server.fullname" . }}-boot
+                port: {name: https}
+{{- end }}

@@ -1,0 +1,215 @@
+image:
+  # No image is published. Build the Dockerfile, push it and name it here.
+  repository: registry.invalid/build-and-push-your-own/userdata-server
+  # The default is the chart's appVersion.
+  tag: ""
+  # sha256:..., which wins over the tag.
+  digest: ""
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+# Profiles by name, each as a map or as the text of its file. Changes need no restart.
+profiles: {}
+#  prod:
+#    options: {clusterName: prod, clusterEndpoint: "https://api.example.com"}
+# A ConfigMap of your own, with a NAME.yaml for each profile, in place of the above.
+existingProfilesConfigMap: ""
+
+# Who may render. Each has one of serviceAccount, tokenSecret and commonName, and
+# gets only the profiles and secrets that its patterns match.
+clients: []
+#  - name: autoscaler
+#    serviceAccount: kube-system/autoscaler
+#    profiles: ["prod*"]
+#    secrets: ["prod/bootstrap/*"]
+#  - name: terraform
+#    tokenSecret: {name: terraform-token, key: token}
+#  - name: capi
+#    commonName: capi-controller   # needs tls.clientCA
+
+# The audience that ServiceAccount tokens must be issued for.
+tokenAudience: userdata-server
+
+# By default the chart makes a CA and a certificate, and upgrades keep them. That
+# takes a lookup in the cluster, so with helm template or Argo CD use one of the
+# other two sources.
+tls:
+  # A Secret with tls.crt, tls.key and, for a private CA, ca.crt.
+  existingSecret: ""
+  certManager:
+    enabled: false
+    issuerRef:
+      name: ""
+      kind: Issuer
+      group: cert-manager.io
+  # Names or addresses besides those of the Service and pointers.publicURL.
+  extraHosts: []
+  # The CA of client certificates.
+  clientCA:
+    configMap: ""
+    key: ca.crt
+
+# delivery=pointer. Nodes reach /v1/boot on a port and a Service that serve nothing else.
+pointers:
+  enabled: false
+  # Where nodes reach the Service or Ingress below: https://HOST[:PORT].
+  publicURL: ""
+  maxTTL: 24h
+  # A Secret whose entry "keys" has one base64 key of 32 bytes a line. By default
+  # the chart makes one, and keeps it as it does the certificate.
+  existingSecret: ""
+  service:
+    type: ClusterIP
+    port: 443
+    annotations: {}
+    loadBalancerClass: ""
+    loadBalancerSourceRanges: []
+  ingress:
+    enabled: false
+    className: ""
+    # The backend speaks HTTPS, which most controllers learn from an annotation.
+    annotations: {}
+    # The certificate that the controller shows to nodes.
+    tlsSecret: ""
+
+aws:
+  # Needed for secrets, unless EKS injects AWS_REGION or instanceMetadata is on.
+  region: ""
+  # For IRSA. For Pod Identity leave it empty, and associate the ServiceAccount with a role.
+  roleARN: ""
+  # Lets the server take the region and the node's role from instance metadata.
+  instanceMetadata: false
+  # CAs to trust for AWS, besides the public ones. A change needs a restart.
+  caBundle:
+    configMap: ""
+    key: ca-bundle.pem
+  serviceEndpoints: {}
+  #  eu-west-1: {secretsmanager: "https://sm.example.com", sts: "https://sts.example.com"}
+
+secretCache:
+  # How long a secret is used without asking AWS.
+  ttl: 5m
+  # How much longer it is used while AWS can't be asked.
+  maxStale: 1h
+
+# The server's own way to AWS. A node's proxy goes in a profile.
+proxy:
+  httpsProxy: ""
+  httpProxy: ""
+  # For URLs with a password: a Secret with HTTPS_PROXY and, if need be, HTTP_PROXY.
+  existingSecret: ""
+  # Added to loopback, cluster names, instance metadata and the Pod Identity agent.
+  noProxy: []
+
+logLevel: info
+# Requests at work or waiting for it, past which the answer is 503.
+maxConcurrent: 1024
+# How long a stopping pod still serves. The grace period is 15 seconds longer.
+drainDelaySeconds: 5
+
+# GOMAXPROCS. One more request than this computes at once, and the worst takes
+# about 128Mi, so keep the memory limit above 64Mi + 128Mi * (maxProcs + 1).
+maxProcs: 2
+resources:
+  requests: {cpu: 100m, memory: 128Mi}
+  limits: {memory: 512Mi}
+
+# Unused with autoscaling.
+replicaCount: 2
+autoscaling:
+  enabled: false
+  minReplicas: 2
+  maxReplicas: 10
+  targetCPUUtilizationPercentage: 70
+podDisruptionBudget:
+  enabled: true
+  maxUnavailable: 1
+
+# The API.
+service:
+  type: ClusterIP
+  port: 443
+  annotations: {}
+  loadBalancerClass: ""
+  loadBalancerSourceRanges: []
+
+# Each *From is a list of NetworkPolicy peers. An empty one admits nobody.
+networkPolicy:
+  enabled: false
+  # Besides the namespaces of serviceAccount clients.
+  apiFrom: []
+  bootFrom:
+    - namespaceSelector: {}
+    - ipBlock: {cidr: 0.0.0.0/0}
+    - ipBlock: {cidr: "::/0"}
+  metricsFrom:
+    - namespaceSelector: {}
+  # Rules besides DNS, ports 443 and 6443, the Pod Identity agent, and the ports of
+  # the URLs in these values. A proxy in proxy.existingSecret needs one.
+  extraEgress: []
+
+monitoring:
+  serviceMonitor:
+    enabled: false
+    interval: 30s
+    labels: {}
+  # Alerts on what the ServiceMonitor collects.
+  prometheusRule:
+    enabled: false
+    labels: {}
+    disabledAlerts: []
+  # A ConfigMap for Grafana's sidecar.
+  dashboard:
+    enabled: false
+    labels: {grafana_dashboard: "1"}
+    annotations: {}
+
+# The client that helm test and the command in the notes use: a ServiceAccount of its own.
+test:
+  enabled: true
+  # Any image with sh and curl.
+  image: docker.io/curlimages/curl:8.16.0
+  # Whoever can run a pod as this client can mount the profiles anyway.
+  profiles: ["*"]
+  # Needed only if a profile with a secret selects the test's request.
+  secrets: []
+  # A name in tls.existingSecret's certificate, if it lacks NAME.NAMESPACE.svc.
+  serverName: ""
+
+serviceAccount:
+  create: true
+  name: ""
+  annotations: {}
+rbac:
+  # The only permission is to create TokenReviews.
+  create: true
+
+podSecurityContext:
+  runAsNonRoot: true
+  runAsUser: 65532
+  runAsGroup: 65532
+  fsGroup: 65532
+  seccompProfile: {type: RuntimeDefault}
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities: {drop: [ALL]}
+
+# A constraint without a labelSelector gets that of the server's pods.
+topologySpreadConstraints:
+  - {topologyKey: topology.kubernetes.io/zone, maxSkew: 1, whenUnsatisfiable: ScheduleAnyway, matchLabelKeys: [pod-template-hash]}
+  - {topologyKey: kubernetes.io/hostname, maxSkew: 1, whenUnsatisfiable: ScheduleAnyway, matchLabelKeys: [pod-template-hash]}
+nodeSelector: {kubernetes.io/os: linux}
+tolerations: []
+affinity: {}
+priorityClassName: ""
+
+nameOverride: ""
+fullnameOverride: ""
+commonLabels: {}
+podLabels: {}
+podAnnotations: {}
+extraArgs: []
+extraEnv: []
+extraVolumes: []
+extraVolumeMounts: []
