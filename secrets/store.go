@@ -167,6 +167,8 @@ func (s *Store) refresh(ctx context.Context, k key, ref node.SecretRef) result {
 	fallback := s.staleOr(k, failed.err)
 	if failed.refused || fallback.err != nil {
 		s.cache.remove(k)
+		// A node that fetches a pointer shows its answer to nobody.
+		s.config.Logger.Warn("can't fetch a secret", "id", ref.ID, "cause", failed.err.Cause, "error", failed.err.Message)
 		return result{err: failed.err}
 	}
 	s.cache.markFailed(k)
