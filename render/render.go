@@ -91,7 +91,8 @@ func (r *Renderer) Render(familyName string, options *node.Options, params Param
 	}
 	job := &family.Job{Family: f, Options: options, Cache: r.cache, DryRun: params.DryRun}
 	checkParams(job, params)
-	result := &Result{Family: f.Name, UserData: job.Run(), ContentType: f.ContentType}
+	userdata, registration := job.Run()
+	result := &Result{Family: f.Name, UserData: userdata, ContentType: f.ContentType}
 	if !job.Failed() {
 		deliver(job, result, params)
 	}
@@ -102,15 +103,12 @@ func (r *Renderer) Render(familyName string, options *node.Options, params Param
 		return nil, &node.InvalidError{Findings: report.Sorted(job.Errors)}
 	}
 	result.Warnings = report.Sorted(job.Warnings)
-	if job.Kubelet != nil {
-		result.Labels = make([]Label, len(job.Kubelet.Labels))
-		for i, label := range job.Kubelet.Labels {
-			result.Labels[i] = Label{label.Key, label.Value}
-		}
-		result.Taints = make([]node.Taint, len(job.Kubelet.Taints))
-		for i, taint := range job.Kubelet.Taints {
-			result.Taints[i] = taint.Taint
-		}
+	result.Labels, result.Taints = make([]Label, len(registration.Labels)), make([]node.Taint, len(registration.Taints))
+	for i, label := range registration.Labels {
+		result.Labels[i] = Label{label.Key, label.Value}
+	}
+	for i, taint := range registration.Taints {
+		result.Taints[i] = taint.Taint
 	}
 	return result, nil
 }

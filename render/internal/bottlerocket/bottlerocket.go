@@ -44,7 +44,7 @@ var (
 	anyFlag    = quote.PrintableExcept("") // the table of options refuses them all
 )
 
-func render(job *family.Job) []byte {
+func render(job *family.Job) *family.Draft {
 	os := parseRelease(job)
 	customs := family.ParseCustom(job, parseCustom)
 	contributions := make([]*family.Contribution, len(customs))
@@ -56,7 +56,7 @@ func render(job *family.Job) []byte {
 	job.Resolve(&kubelet.Platform{Version: job.Version, Defaults: osDefaults, FlagBytes: anyFlag, RefuseUnknown: true}, contributions)
 	job.Kubelet.Check()
 
-	// Resolve has reported the clashes in these, and united labels and taints.
+	// Resolve has reported the clashes in these.
 	settings = tree.Merge(settings, tree.Map{"kubernetes": kubernetesSettings(job, os)}, nil)
 	for _, option := range hostSettings(job, host.Check(job, host.Linux), os) {
 		settings = unite(settings, option.settings, func(path []string) {
@@ -71,7 +71,7 @@ func render(job *family.Job) []byte {
 	if err != nil {
 		job.Errorf(report.Field("customUserData"), node.CodeInvalid, "holds a value that TOML can't; remove it")
 	}
-	return userdata
+	return &family.Draft{Head: userdata, Fill: appendRegistration}
 }
 
 func parseRelease(job *family.Job) release {
@@ -97,23 +97,21 @@ func kubernetesSettings(job *family.Job, os release) tree.Map {
 	settings["cluster-name"] = cluster.Name
 	settings["api-server"] = cluster.Endpoint
 	settings["cluster-certificate"] = cluster.CA.Base64
-	if len(job.Kubelet.Labels) > 0 {
-		labels := make(tree.Map, len(job.Kubelet.Labels))
-		for _, label := range job.Kubelet.Labels {
-			labels[label.Key] = label.Value
-		}
-		settings["node-labels"] = labels
-	}
-	if len(job.Kubelet.Taints) > 0 {
-		taints := tree.Map{}
-		for _, taint := range job.Kubelet.Taints {
-			others, _ := taints[taint.Key].([]any)
-			taints[taint.Key] = append(others, taint.Value+":"+string(taint.Effect)) // the colon stays when the value is empty
-		}
-		settings["node-taints"] = taints
-	}
 	addKubeletSettings(job, settings, os)
 	return settings
+}
+
+func appendRegistration(out []byte, registration kubelet.Registration) []byte {
+	labels := make(map[string]string, len(registration.Labels))
+	for _, label := range registration.Labels {
+		labels[label.Key] = label.Value
+	}
+	taints := make(map[string][]string, len(registration.Taints))
+	for _, taint := range registration.Taints {
+		taints[taint.Key] = append(taints[taint.Key], taint.Value+":"+string(taint.Effect)) // the colon stays when the value is empty
+	}
+	out = tomldoc.AppendTable(out, "settings.kubernetes.node-labels", labels)
+	return tomldoc.AppendTable(out, "settings.kubernetes.node-taints", taints)
 }
 
 func checkAuthentication(job *family.Job, settings tree.Map, customs []*customData) {

@@ -100,11 +100,14 @@ func (d *customData) readKubernetes(c *family.Custom, settings tree.Map, at repo
 	d.Name, d.Endpoint, d.CA = setting("cluster-name"), setting("api-server"), setting("cluster-certificate")
 	for key, value := range tree.As[tree.Map](settings, "node-labels") {
 		text, _ := value.(string)
-		d.Kubelet.AddLabel(&c.Report, kubelet.Label{Key: key, Value: text, At: at.Child("node-labels").Key(key)})
+		d.Kubelet.AddLabel(&c.Report, key, text, at.Child("node-labels").Key(key))
 	}
 	for key, value := range tree.As[tree.Map](settings, "node-taints") {
 		d.readTaints(c, key, value, at.Child("node-taints").Key(key))
 	}
+	// These are written anew, united with the request's.
+	delete(settings, "node-labels")
+	delete(settings, "node-taints")
 }
 
 func (d *customData) readTaints(c *family.Custom, key string, value any, at report.Place) {
@@ -120,7 +123,7 @@ func (d *customData) readTaints(c *family.Custom, key string, value any, at repo
 			entries = nil
 			break
 		}
-		d.Kubelet.AddTaint(&c.Report, kubelet.Taint{Taint: node.Taint{Key: key, Value: value, Effect: node.Effect(effect)}, At: at})
+		d.Kubelet.AddTaint(&c.Report, node.Taint{Key: key, Value: value, Effect: node.Effect(effect)}, at)
 	}
 	if len(entries) == 0 {
 		c.Errorf(at, node.CodeInvalid, `must be a list such as ["value:NoSchedule"], or [":NoSchedule"] for no value`)

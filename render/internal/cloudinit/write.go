@@ -1,12 +1,14 @@
 package cloudinit
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/hex"
 	"slices"
 	"strings"
 
+	"github.com/userdataserver/userdata-server/render/internal/family"
 	"github.com/userdataserver/userdata-server/render/internal/quote"
 )
 
@@ -27,6 +29,17 @@ func Write(parts []Part) []byte {
 		out = appendPart(out, part)
 	}
 	return append(append(append(out, "\n--"...), boundary...), "--\n"...)
+}
+
+// WriteAround returns the document on either side of family.Gap, which is in the
+// last part. That part is ours, and otherwise plain text.
+func WriteAround(parts []Part) (head, tail []byte) {
+	last := &parts[len(parts)-1]
+	before, after, _ := strings.Cut(last.Body, family.Gap)
+	last.Body = before + after
+	document := Write(parts)
+	gap := bytes.LastIndex(document, []byte("\n--")) - len(after)
+	return document[:gap:gap], document[gap:]
 }
 
 // chooseBoundary returns a boundary that no part holds. It is the same for the

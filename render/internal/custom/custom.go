@@ -17,7 +17,7 @@ var Family = &family.Family{
 	Placeholder: func(text string) string { return text },
 }
 
-func render(job *family.Job) []byte {
+func render(job *family.Job) *family.Draft {
 	var userdata []byte
 	var from string
 	job.EachCustom(func(field, text string, _ bool) {
@@ -30,5 +30,5 @@ func render(job *family.Job) []byte {
 	if from == "" {
 		job.Errorf(report.Field("customUserData"), node.CodeRequired, "give the data that the custom family returns")
 	}
-	return userdata
+	return &family.Draft{Head: userdata}
 }

@@ -55,7 +55,7 @@ var rewrittenFiles = map[string]string{
 	"/etc/systemd/system/kubelet.service": "a drop-in in kubelet.service.d",
 }
 
-func render(job *family.Job) []byte {
+func render(job *family.Job) *family.Draft {
 	var custom []cloudinit.Part
 	for _, parts := range family.ParseCustom(job, parseCustom) {
 		custom = append(custom, *parts...)
@@ -69,8 +69,15 @@ func render(job *family.Job) []byte {
 	if job.Failed() {
 		return nil
 	}
-	last := scriptTemplate.Fill(&script{setup, patch, arguments(job)})
-	return cloudinit.Write(setup.Parts(job, custom, last))
+	last := scriptTemplate.Fill(&script{setup, patch, arguments(job) + family.Gap})
+	head, tail := cloudinit.WriteAround(setup.Parts(job, custom, last))
+	otherFlags := quote.SystemdPercent(job.Kubelet.OtherFlags())
+	return &family.Draft{Head: head, Tail: tail, Fill: func(out []byte, registration kubelet.Registration) []byte {
+		if flags := registration.CommandLine(otherFlags); flags != "" {
+			return appendOption(out, "--kubelet-extra-args", flags)
+		}
+		return out
+	}}
 }
 
 func checkRuntime(job *family.Job, h *host.Host) {
@@ -99,14 +106,8 @@ func checkRuntime(job *family.Job, h *host.Host) {
 // word that it doesn't know for the cluster's name, so that goes first.
 func arguments(job *family.Job) string {
 	cluster := job.Cluster
-	var args strings.Builder
-	args.Grow(len(cluster.CA.Base64) + 1024)
-	args.WriteString(quote.Shell(cluster.Name))
-	option := func(name, value string) {
-		for _, text := range [...]string{" \\\n  ", name, " ", quote.Shell(value)} {
-			args.WriteString(text)
-		}
-	}
+	args := append(make([]byte, 0, len(cluster.CA.Base64)+512), quote.Shell(cluster.Name)...)
+	option := func(name, value string) { args = appendOption(args, name, value) }
 	option("--apiserver-endpoint", cluster.Endpoint)
 	option("--b64-cluster-ca", cluster.CA.Base64)
 	if cluster.IPv6 {
@@ -128,10 +129,11 @@ func arguments(job *family.Job) string {
 	if policy := job.Options.InstanceStorePolicy; policy != "" {
 		option("--local-disks", strings.ToLower(string(policy)))
 	}
-	if flags := job.Kubelet.CommandLine(); len(flags) > 0 {
-		option("--kubelet-extra-args", quote.SystemdPercent(strings.Join(flags, " ")))
-	}
-	return args.String()
+	return string(args)
+}
+
+func appendOption(out []byte, name, value string) []byte {
+	return append(append(append(append(out, " \\\n  "...), name...), ' '), quote.Shell(value)...)
 }
 
 func point(job *family.Job, url string) []byte {

@@ -70,8 +70,7 @@ func ParseCustom[T any](j *Job, parse func(*Custom) *T) []*T {
 			if c.load(text); strings.TrimSpace(c.Text) != "" && !c.Failed() {
 				value = parse(c)
 			}
-			const findingSize = 1024
-			return &parsed[T]{value, c.Report, c.grown + findingSize*(len(c.Errors)+len(c.Warnings))}
+			return &parsed[T]{value, c.Report, c.grown + c.Report.Size()}
 		})
 		j.Add(&result.findings)
 		if result.value != nil {

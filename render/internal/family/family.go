@@ -22,8 +22,9 @@ type Family struct {
 	// Ignores makes an option outside Supports a warning instead of an error.
 	Ignores bool
 
-	// Render returns the userdata. It may return nil once the job has failed.
-	Render func(*Job) []byte
+	// Render gets options without labels and taints. It may return nil once the
+	// job has failed. The draft is shared, and must not hold on to the job.
+	Render func(*Job) *Draft
 	// Placeholder returns custom data that shows the text and does nothing else.
 	Placeholder func(text string) string
 	// Compress returns smaller userdata with the same effect. It is nil if the

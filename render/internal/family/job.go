@@ -27,8 +27,8 @@ type Job struct {
 	Kubelet *kubelet.Settings
 }
 
-// Run checks what is common to all families, and renders.
-func (j *Job) Run() []byte {
+// checkCommon checks what is the same on every family.
+func (j *Job) checkCommon() {
 	j.checkSupport()
 	j.checkReferences()
 	if len(j.Options.Profiles) > 0 {
@@ -41,7 +41,6 @@ func (j *Job) Run() []byte {
 		}
 		j.Version = kubelet.Minor(minor)
 	}
-	return j.Family.Render(j)
 }
 
 var versionPattern = regexp.MustCompile(`^v?1\.([1-9]\d{0,2})(\.\d+)?([-+][\w.+-]+)?$`)

@@ -34,7 +34,7 @@ func CheckScript(r *report.Report, script string, at func(line int) report.Place
 			for pair := range strings.SplitSeq(flag[1], ",") {
 				// Values are often variables; the key alone decides.
 				if key, _, ok := strings.Cut(pair, "="); ok && literalKey.MatchString(key) {
-					kubelet.CheckLabel(r, kubelet.Label{Key: key, At: at(number)})
+					kubelet.CheckLabelKey(r, key, at(number))
 				}
 			}
 		}

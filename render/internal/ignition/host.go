@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/userdataserver/userdata-server/render/internal/host"
+	"github.com/userdataserver/userdata-server/render/internal/report"
 	"github.com/userdataserver/userdata-server/render/node"
 )
 
@@ -44,6 +45,9 @@ func (b *builder) addFiles(h *host.Host) {
 		}
 	}
 	for _, f := range h.WithFiles(b.Job, b.generated) {
+		if f.Path == argumentsPath && f.At == (report.Place{}) {
+			b.argumentsSlot = b.Slots
+		}
 		b.Files = append(b.Files, file{Path: f.Path, Mode: f.Mode, Slot: b.slot(f.Content), Field: f.At.String()})
 	}
 }

@@ -70,11 +70,13 @@ type builder struct {
 	generated []host.File
 	// contents fill the layout's slots.
 	contents []string
+	// argumentsSlot is that of the file with the labels and taints, or else noSlot.
+	argumentsSlot int
 }
 
-func render(job *family.Job) []byte {
+func render(job *family.Job) *family.Draft {
 	customs := family.ParseCustom(job, parseCustom)
-	b := &builder{Job: job}
+	b := &builder{Job: job, argumentsSlot: noSlot}
 	b.Spec = specVersion(job)
 	for _, custom := range customs {
 		custom.checkSpec(job, b.Spec)
@@ -94,7 +96,11 @@ func render(job *family.Job) []byte {
 	if job.Add(&skeleton.findings); job.Failed() {
 		return nil
 	}
-	return skeleton.fill(b.contents, job.DryRun)
+	head, tail, hasGap := skeleton.fill(b.contents, b.argumentsSlot, job.DryRun)
+	if !hasGap { // the user has replaced that file
+		return &family.Draft{Head: head}
+	}
+	return &family.Draft{Head: head, Tail: tail, Fill: b.argumentsWriter()}
 }
 
 const defaultSpec = "3.4.0"
@@ -127,6 +133,8 @@ func chooseVariant(job *family.Job, customs []*customData) node.Variant {
 func (b *builder) generate(path string, mode host.Mode, content string) {
 	b.generated = append(b.generated, host.File{Path: path, Mode: mode, Content: content})
 }
+
+const noSlot = -1
 
 // slot returns the number of a new slot that holds content.
 func (b *builder) slot(content string) int {

@@ -67,14 +67,21 @@ func (b *builder) addKubelet() {
 	b.warnOfImage()
 
 	credentials.Server, credentials.Cluster = quote.YAML(b.Cluster.Endpoint), quote.YAML(b.Cluster.Name)
-	flags := b.Kubelet.CommandLine()
-	if b.IPv6 && !b.Kubelet.HasFlag("node-ip") {
-		flags = append(flags, "--node-ip=::") // the default address of that family
-	}
 	b.generate(caPath, host.Public, b.Cluster.CA.PEM)
 	b.generate(credentialsPath, host.Private, kubeconfigTemplate.Fill(credentials))
 	b.generate(configPath, host.Public, string(quote.AppendYAML(make([]byte, 0, 1024), tree.Merge(defaults, b.Kubelet.Config, nil))))
-	b.generate(argumentsPath, host.Public, quote.Assignment("KUBELET_ARGS", strings.Join(flags, " ")))
+	b.generate(argumentsPath, host.Public, "")
+}
+
+// argumentsWriter returns what writes the data URL of the file at argumentsPath.
+func (b *builder) argumentsWriter() func([]byte, kubelet.Registration) []byte {
+	otherFlags := b.Kubelet.OtherFlags()
+	if b.IPv6 && !b.Kubelet.HasFlag("node-ip") {
+		otherFlags = strings.TrimSpace(otherFlags + " --node-ip=::") // the default address of that family
+	}
+	return func(out []byte, registration kubelet.Registration) []byte {
+		return quote.AppendDataURL(out, quote.Assignment("KUBELET_ARGS", registration.CommandLine(otherFlags)), false)
+	}
 }
 
 func (b *builder) warnOfImage() {

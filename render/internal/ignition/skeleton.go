@@ -2,6 +2,7 @@ package ignition
 
 import (
 	"bytes"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -55,7 +56,7 @@ func (s *skeleton) cut(config []byte, slotCount int) {
 	for i, piece := range s.pieces[1:] {
 		end := bytes.IndexByte(piece, '"')
 		slot, err := strconv.Atoi(string(piece[:end]))
-		if err != nil || slot < 0 || slot >= slotCount {
+		if err != nil || slot < 0 || slot >= slotCount || slices.Contains(s.slots, slot) {
 			s.findings.Errorf(report.Field("customUserData"), node.CodeInvalid, "a source that starts with %s is reserved; change it", slotMarker)
 			return
 		}
@@ -63,16 +64,23 @@ func (s *skeleton) cut(config []byte, slotCount int) {
 	}
 }
 
-func (s *skeleton) fill(contents []string, dryRun bool) []byte {
+// fill returns the config on either side of the slot that is left as a gap.
+func (s *skeleton) fill(contents []string, gapSlot int, dryRun bool) (head, tail []byte, hasGap bool) {
 	size := s.size
 	for _, content := range contents {
 		size += len(content) * 4 / 3
 	}
-	out := append(make([]byte, 0, size), s.pieces[0]...)
+	out, gap := append(make([]byte, 0, size), s.pieces[0]...), 0
 	for i, slot := range s.slots {
-		content := contents[slot]
-		out = quote.AppendDataURL(append(out, `"source":"`...), content, dryRun && strings.Contains(content, family.PlaceholderPrefix))
+		if out = append(out, `"source":"`...); slot == gapSlot {
+			gap = len(out)
+		} else {
+			out = quote.AppendDataURL(out, contents[slot], dryRun && strings.Contains(contents[slot], family.PlaceholderPrefix))
+		}
 		out = append(out, s.pieces[i+1]...)
 	}
-	return append(out, '\n')
+	if out = append(out, '\n'); gap == 0 {
+		return out, nil, false
+	}
+	return out[:gap], out[gap:], true
 }

@@ -9,28 +9,13 @@ import (
 	"github.com/userdataserver/userdata-server/internal/tree"
 )
 
-// CommandLine returns the flags to give kubelet: labels, taints, and the rest.
-func (s *Settings) CommandLine() []string {
-	args := make([]string, 0, 2+len(s.flags))
-	if len(s.Labels) > 0 {
-		text := append(make([]byte, 0, 512), "--"+labelsFlag+"="...)
-		for _, label := range s.Labels {
-			text = append(append(append(append(text, label.Key...), '='), label.Value...), ',')
-		}
-		args = append(args, string(text[:len(text)-1]))
+// OtherFlags returns the flags besides labels and taints, with spaces between.
+func (s *Settings) OtherFlags() string {
+	flags := make([]string, len(s.flags))
+	for i, f := range s.flags {
+		flags[i] = f.String()
 	}
-	if len(s.Taints) > 0 {
-		// One flag holds them all: kubelet keeps only the last.
-		taints := make([]string, len(s.Taints))
-		for i, taint := range s.Taints {
-			taints[i] = taint.String()
-		}
-		args = append(args, "--"+taintsFlag+"="+strings.Join(taints, ","))
-	}
-	for _, f := range s.flags {
-		args = append(args, f.String())
-	}
-	return args
+	return strings.Join(flags, " ")
 }
 
 // HasFlag reports whether the command line has the flag, named without dashes.

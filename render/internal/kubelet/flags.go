@@ -140,7 +140,7 @@ func checkRemoved(r *report.Report, version, removedIn Minor, at report.Place, f
 func (l *Layer) addLabelsFlag(r *report.Report, f flag) {
 	for _, pair := range splitList(f.value) {
 		key, value, _ := strings.Cut(pair, "=")
-		l.AddLabel(r, Label{key, value, f.at})
+		l.AddLabel(r, key, value, f.at)
 	}
 }
 
@@ -153,7 +153,7 @@ func (l *Layer) addTaintsFlag(r *report.Report, f flag) {
 			r.Errorf(f.at, node.CodeDuplicate, "kubelet refuses a flag that has taint %q twice; keep one", text)
 		}
 		seen[taint] = true
-		l.AddTaint(r, Taint{taint, f.at})
+		l.AddTaint(r, taint, f.at)
 	}
 }
 

@@ -42,7 +42,7 @@ func agreesWithKubernetes(t interface{ Fatalf(string, ...any) }, text string) {
 	if got, want := isQualifiedName(text), len(content.IsLabelKey(text)) == 0; got != want {
 		t.Fatalf("as a key, %q: got %t", text, got)
 	}
-	if got, want := text == "" || isName(text), len(content.IsLabelValue(text)) == 0; got != want {
+	if got, want := isValue(text), len(content.IsLabelValue(text)) == 0; got != want {
 		t.Fatalf("as a value, %q: got %t", text, got)
 	}
 }

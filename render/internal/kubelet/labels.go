@@ -10,38 +10,49 @@ import (
 	"github.com/userdataserver/userdata-server/render/node"
 )
 
-// Label is a node label and where it was given.
+// Label is a node label.
 type Label struct {
 	Key, Value string
-	At         report.Place
+	// at is nil for one of the request's labels, whose place is spelt only for a finding.
+	at *report.Place
 }
 
-const nameRule = "at most 63 letters, digits, '-', '_' or '.', with a letter or digit at each end"
+func (l Label) place() report.Place {
+	if l.at != nil {
+		return *l.at
+	}
+	return report.Field("labels").Key(l.Key)
+}
+
+const (
+	nameRule  = "at most 63 letters, digits, '-', '_' or '.', with a letter or digit at each end"
+	keyRule   = "key %q must be an optional lower-case DNS name and '/', then " + nameRule
+	valueRule = "value %q must be empty, or " + nameRule
+)
 
 // AddLabel checks a label and adds it to the layer.
-func (l *Layer) AddLabel(r *report.Report, label Label) {
-	CheckLabel(r, label)
-	l.labels = append(l.labels, label)
+func (l *Layer) AddLabel(r *report.Report, key, value string, at report.Place) {
+	l.registration.addLabel(r, Label{key, value, &at})
 }
 
-// CheckLabel reports a label that would keep kubelet from starting.
-func CheckLabel(r *report.Report, label Label) {
-	checkKeyAndValue(r, label.Key, label.Value, func(string) report.Place { return label.At })
+// CheckLabelKey reports a key that would keep kubelet from starting.
+func CheckLabelKey(r *report.Report, key string, at report.Place) {
+	new(Layer).AddLabel(r, key, "", at)
+}
+
+func (g *Registration) addLabel(r *report.Report, label Label) {
+	if !isQualifiedName(label.Key) {
+		r.Errorf(label.place(), node.CodeInvalid, keyRule, label.Key)
+	}
+	if !isValue(label.Value) {
+		r.Errorf(label.place(), node.CodeInvalid, valueRule, label.Value)
+	}
 	if isRestricted(label.Key) {
-		r.Errorf(label.At, node.CodeRestrictedLabel,
+		r.Errorf(label.place(), node.CodeRestrictedLabel,
 			"kubelet refuses to start with label %q: under kubernetes.io and k8s.io it sets only a few; use node.kubernetes.io/ or a prefix of your own",
 			label.Key)
 	}
-}
-
-func checkKeyAndValue(r *report.Report, key, value string, at func(part string) report.Place) {
-	if !isQualifiedName(key) {
-		r.Errorf(at("key"), node.CodeInvalid,
-			"key %q must be an optional lower-case DNS name and '/', then "+nameRule, key)
-	}
-	if value != "" && !isName(value) {
-		r.Errorf(at("value"), node.CodeInvalid, "value %q must be empty, or "+nameRule, value)
-	}
+	g.Labels = append(g.Labels, label)
 }
 
 func isRestricted(key string) bool {
@@ -65,16 +76,18 @@ func isName(name string) bool {
 	return name != "" && len(name) <= 63 && nameEnds[name[0]] && nameEnds[name[len(name)-1]] && nameBytes.Covers(name)
 }
 
+func isValue(value string) bool { return value == "" || isName(value) }
+
 func isQualifiedName(key string) bool {
 	prefix, name, hasPrefix := strings.Cut(key, "/")
 	if !hasPrefix {
 		return isName(key)
 	}
-	return IsDNSName(prefix) && isName(name)
+	return isDNSName(prefix) && isName(name)
 }
 
-// IsDNSName reports whether name is a lower-case RFC 1123 subdomain.
-func IsDNSName(name string) bool {
+// isDNSName reports whether name is a lower-case RFC 1123 subdomain.
+func isDNSName(name string) bool {
 	if len(name) > 253 {
 		return false
 	}

@@ -47,9 +47,8 @@ type Platform struct {
 // Layer holds the settings from one source: the request, or one document of
 // custom data. A layer is checked as it is filled, and can then be shared.
 type Layer struct {
-	labels []Label
-	taints []Taint
-	config source
+	registration Registration
+	config       source
 	// flags are all but those for labels and taints.
 	flags []flag
 }
@@ -60,16 +59,9 @@ type source struct {
 	at     func(path []string) report.Place
 }
 
-// requestLayer checks the request's own settings.
+// requestLayer checks the request's own config and flags.
 func requestLayer(r *report.Report, p *Platform, o *node.Options) *Layer {
-	l := &Layer{labels: make([]Label, 0, len(o.Labels)), taints: make([]Taint, 0, len(o.Taints))}
-	for _, key := range tree.SortedKeys(o.Labels) {
-		l.AddLabel(r, Label{key, o.Labels[key], report.Field("labels").Key(key)})
-	}
-	for i, taint := range o.Taints {
-		at := report.Field("taints").Index(i)
-		l.addTaint(r, Taint{taint, at}, at.Child)
-	}
+	l := &Layer{}
 	checker := schema.Checker{Report: r, Coerce: true, RefuseUnknown: p.RefuseUnknown}
 	l.AddConfig(checker, tree.Map(o.KubeletConfig), report.Field("kubeletConfig"))
 	l.addFlags(r, p, o.KubeletFlags, report.Field("kubeletFlags"))

@@ -13,9 +13,8 @@ import (
 
 // Settings are a node's kubelet settings: the custom data's and the request's, united.
 type Settings struct {
-	// Labels and Taints come from every layer, in a fixed order.
-	Labels []Label
-	Taints []Taint
+	// Registration holds the labels and taints of flags, config and custom data.
+	Registration Registration
 	// Config holds the fields that the family must write: the request's, and
 	// the defaults that no layer sets.
 	Config tree.Map
@@ -36,8 +35,11 @@ func Unite(r *report.Report, p *Platform, custom []*Layer, o *node.Options) *Set
 	request := requestLayer(r, p, o)
 	layers := append(slices.Clip(custom), request)
 	s := &Settings{report: r, platform: p, Config: request.config.values, flags: request.flags}
-	s.uniteLabels(layers)
-	s.uniteTaints(layers)
+	for _, layer := range layers {
+		s.Registration.Labels = append(s.Registration.Labels, layer.registration.Labels...)
+		s.Registration.Taints = append(s.Registration.Taints, layer.registration.Taints...)
+	}
+	s.Registration = s.Registration.united(r)
 
 	// On the node any flag beats any config file, whichever part it is in.
 	for _, layer := range custom {
@@ -73,50 +75,14 @@ func (s *Settings) At(path ...string) report.Place {
 	return placeOf(report.Field("kubeletConfig"), path)
 }
 
-func (s *Settings) uniteLabels(layers []*Layer) {
-	for _, layer := range layers {
-		s.Labels = append(s.Labels, layer.labels...)
-	}
-	s.Labels = lastOfEach(s.Labels, func(a, b Label) int { return strings.Compare(a.Key, b.Key) }, func(earlier, later Label) {
-		if earlier.Value != later.Value {
-			s.clash(earlier.At, later.At)
-		}
-	})
-}
-
-func (s *Settings) uniteTaints(layers []*Layer) {
-	for _, layer := range layers {
-		s.Taints = append(s.Taints, layer.taints...)
-	}
-	s.Taints = lastOfEach(s.Taints, compareTaints, func(earlier, later Taint) {
-		if earlier.Value != later.Value {
-			s.clash(earlier.At, later.At)
-		}
-	})
-}
-
-// lastOfEach sorts items and keeps the last of those that compare equal.
-func lastOfEach[T any](items []T, compare func(a, b T) int, replaced func(earlier, later T)) []T {
-	slices.SortStableFunc(items, compare)
-	kept := items[:0]
-	for _, item := range items {
-		if last := len(kept) - 1; last >= 0 && compare(kept[last], item) == 0 {
-			replaced(kept[last], item)
-			kept = kept[:last]
-		}
-		kept = append(kept, item)
-	}
-	return kept
-}
-
 // clash reports two values for one setting. Between layers of custom data the
 // later one wins without a word, as it does on the node.
-func (s *Settings) clash(earlier, later report.Place) {
+func clash(r *report.Report, earlier, later report.Place) {
 	switch {
 	case earlier.InRequest():
-		s.report.Errorf(later, node.CodeConflict, "%s gives the same setting another value; keep one", earlier.String())
+		r.Errorf(later, node.CodeConflict, "%s gives the same setting another value; keep one", earlier.String())
 	case later.InRequest():
-		s.report.Overrides(later, earlier)
+		r.Overrides(later, earlier)
 	}
 }
 
@@ -124,7 +90,7 @@ func (s *Settings) apply(next source) {
 	if len(next.values) == 0 {
 		return
 	}
-	s.Effective = tree.Merge(s.Effective, next.values, func(path []string) { s.clash(s.At(path...), next.at(path)) })
+	s.Effective = tree.Merge(s.Effective, next.values, func(path []string) { clash(s.report, s.At(path...), next.at(path)) })
 	s.sources = append(s.sources, next)
 }
 

@@ -9,32 +9,54 @@ import (
 	"github.com/userdataserver/userdata-server/render/node"
 )
 
-// Taint is a node taint and where it was given.
+// Taint is a node taint.
 type Taint struct {
 	node.Taint
-	At report.Place
+	// at is nil for one of the request's taints, which has its index instead.
+	at    *report.Place
+	index int
+}
+
+func (t Taint) place() report.Place {
+	if t.at != nil {
+		return *t.at
+	}
+	return report.Field("taints").Index(t.index)
+}
+
+// partPlace names the part too where the request has it as a field.
+func (t Taint) partPlace(part string) report.Place {
+	if t.at != nil {
+		return *t.at
+	}
+	return t.place().Child(part)
 }
 
 func compareTaints(a, b Taint) int {
 	return cmp.Or(strings.Compare(a.Key, b.Key), cmp.Compare(a.Effect, b.Effect))
 }
 
-// AddTaint checks a taint that has one place, such as a flag, and adds it to the layer.
-func (l *Layer) AddTaint(r *report.Report, taint Taint) {
-	l.addTaint(r, taint, func(string) report.Place { return taint.At })
+// AddTaint checks a taint and adds it to the layer.
+func (l *Layer) AddTaint(r *report.Report, taint node.Taint, at report.Place) {
+	l.registration.addTaint(r, Taint{Taint: taint, at: &at})
 }
 
-func (l *Layer) addTaint(r *report.Report, taint Taint, at func(part string) report.Place) {
-	checkKeyAndValue(r, taint.Key, taint.Value, at)
+func (g *Registration) addTaint(r *report.Report, taint Taint) {
+	if !isQualifiedName(taint.Key) {
+		r.Errorf(taint.partPlace("key"), node.CodeInvalid, keyRule, taint.Key)
+	}
+	if !isValue(taint.Value) {
+		r.Errorf(taint.partPlace("value"), node.CodeInvalid, valueRule, taint.Value)
+	}
 	switch taint.Effect {
 	case node.NoSchedule, node.PreferNoSchedule, node.NoExecute:
 	case "":
-		r.Errorf(at("effect"), node.CodeRequired,
+		r.Errorf(taint.partPlace("effect"), node.CodeRequired,
 			"a taint needs an effect: NoSchedule, PreferNoSchedule or NoExecute, as in key=value:NoSchedule")
 	default:
-		r.Errorf(at("effect"), node.CodeInvalid, "effect %q must be NoSchedule, PreferNoSchedule or NoExecute", string(taint.Effect))
+		r.Errorf(taint.partPlace("effect"), node.CodeInvalid, "effect %q must be NoSchedule, PreferNoSchedule or NoExecute", string(taint.Effect))
 	}
-	l.taints = append(l.taints, taint)
+	g.Taints = append(g.Taints, taint)
 }
 
 // addConfigTaints takes the items of registerWithTaints.
@@ -45,10 +67,10 @@ func (l *Layer) addConfigTaints(r *report.Report, items []any, at report.Place) 
 		if fields["timeAdded"] != nil {
 			r.Errorf(itemAt.Child("timeAdded"), node.CodeInvalid, "kubelet refuses a taint with timeAdded; remove it")
 		}
-		l.addTaint(r, Taint{At: itemAt, Taint: node.Taint{
+		l.AddTaint(r, node.Taint{
 			Key:    tree.As[string](fields, "key"),
 			Value:  tree.As[string](fields, "value"),
 			Effect: node.Effect(tree.As[string](fields, "effect")),
-		}}, itemAt.Child)
+		}, itemAt)
 	}
 }

@@ -46,7 +46,7 @@ var (
 
 const gracefulShutdown kubelet.Minor = 34
 
-func render(job *family.Job) []byte {
+func render(job *family.Job) *family.Draft {
 	var parts []cloudinit.Part
 	var configs []*nodeConfig
 	var contributions []*family.Contribution
@@ -75,8 +75,28 @@ func render(job *family.Job) []byte {
 		return nil
 	}
 	// Ours is last, because nodeadm lets the last NodeConfig win.
-	ours := cloudinit.NewPart(cloudinit.TypeNodeConfig, writeNodeConfig(job.Kubelet, job.Cluster, instance))
-	return cloudinit.Write(append(setup.Parts(job, parts, lastScript), ours))
+	ours := cloudinit.NewPart(cloudinit.TypeNodeConfig, writeNodeConfig(job.Kubelet, job.Cluster, instance)+family.Gap)
+	head, tail := cloudinit.WriteAround(append(setup.Parts(job, parts, lastScript), ours))
+	return &family.Draft{Head: head, Tail: tail, Fill: flagsWriter(job.Kubelet)}
+}
+
+// flagsWriter adds spec.kubelet.flags, which sorts last, to the end of the NodeConfig.
+func flagsWriter(settings *kubelet.Settings) func([]byte, kubelet.Registration) []byte {
+	otherFlags, keys := settings.OtherFlags(), "    flags:\n"
+	if len(settings.Config) == 0 {
+		keys = "  kubelet:\n" + keys
+	}
+	return func(out []byte, registration kubelet.Registration) []byte {
+		flags := registration.CommandLine(otherFlags)
+		if flags == "" {
+			return out
+		}
+		out = append(out, keys...)
+		for flag := range strings.SplitSeq(flags, " ") {
+			out = append(append(append(out, "      - "...), quote.YAML(flag)...), '\n')
+		}
+		return out
+	}
 }
 
 func checkCluster(job *family.Job, configs []*nodeConfig) {
@@ -133,15 +153,8 @@ func writeNodeConfig(settings *kubelet.Settings, cluster family.Cluster, instanc
 		"certificateAuthority": cluster.CA.Base64,
 		"cidr":                 cluster.CIDR.String(),
 	}}
-	kubeletSpec := tree.Map{}
 	if len(settings.Config) > 0 {
-		kubeletSpec["config"] = settings.Config
-	}
-	if flags := settings.CommandLine(); len(flags) > 0 {
-		kubeletSpec["flags"] = tree.List(flags)
-	}
-	if len(kubeletSpec) > 0 {
-		spec["kubelet"] = kubeletSpec
+		spec["kubelet"] = tree.Map{"config": settings.Config}
 	}
 	if len(instance) > 0 {
 		spec["instance"] = instance

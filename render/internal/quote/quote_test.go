@@ -61,8 +61,7 @@ func decode(t *rapid.T, encoded string) string {
 
 func TestShell(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		// This parser drops a CR before a newline, which bash doesn't.
-		want := text.Filter(func(s string) bool { return !strings.Contains(s, "\r\n") }).Draw(t, "text")
+		want := text.Draw(t, "text")
 		if words, _ := shellCall(t, "echo "+Shell(want)); !cmp.Equal(words, []string{"echo", want}) {
 			t.Fatalf("got %q", words)
 		}

@@ -48,6 +48,12 @@ func (r *Report) Add(other *Report) {
 	r.Warnings = append(r.Warnings, other.Warnings...)
 }
 
+// Size estimates the memory that the findings hold.
+func (r *Report) Size() int {
+	const perFinding = 1024
+	return perFinding * (len(r.Errors) + len(r.Warnings))
+}
+
 // Failed reports whether there is any error.
 func (r *Report) Failed() bool { return len(r.Errors) > 0 }
 

@@ -2,6 +2,7 @@
 package windows
 
 import (
+	"bytes"
 	"strings"
 
 	"github.com/userdataserver/userdata-server/internal/tree"
@@ -50,7 +51,7 @@ type script struct {
 
 var scriptTemplate = family.NewTemplate[*script]("windows/userdata.ps1.tmpl", "windows/setup.ps1.tmpl")
 
-func render(job *family.Job) []byte {
+func render(job *family.Job) *family.Draft {
 	customs := family.ParseCustom(job, parseCustom)
 	job.Resolve(&kubelet.Platform{Version: job.Version, FlagBytes: flagBytes, RefuseUnknown: true}, nil)
 	job.Kubelet.Check()
@@ -71,8 +72,15 @@ func render(job *family.Job) []byte {
 	for _, custom := range customs {
 		s.Custom = append(s.Custom, custom.scripts...)
 	}
-	s.Arguments = arguments(job)
-	return []byte(scriptTemplate.Fill(s))
+	s.Arguments = arguments(job) + family.Gap
+	head, tail, _ := bytes.Cut([]byte(scriptTemplate.Fill(s)), []byte(family.Gap))
+	otherFlags := job.Kubelet.OtherFlags()
+	return &family.Draft{Head: head, Tail: tail, Fill: func(out []byte, registration kubelet.Registration) []byte {
+		if flags := registration.CommandLine(otherFlags); flags != "" {
+			return appendParameter(out, "-KubeletExtraArgs", flags)
+		}
+		return out
+	}}
 }
 
 func checkNetwork(job *family.Job) {
@@ -90,13 +98,8 @@ func checkNetwork(job *family.Job) {
 
 func arguments(job *family.Job) string {
 	cluster := job.Cluster
-	var args strings.Builder
-	args.Grow(len(cluster.CA.Base64) + 1024)
-	parameter := func(name, value string) {
-		for _, text := range [...]string{" ", name, " ", quote.PowerShell(value)} {
-			args.WriteString(text)
-		}
-	}
+	args := make([]byte, 0, len(cluster.CA.Base64)+512)
+	parameter := func(name, value string) { args = appendParameter(args, name, value) }
 	parameter("-EKSClusterName", cluster.Name)
 	parameter("-APIServerEndpoint", cluster.Endpoint)
 	parameter("-Base64ClusterCA", cluster.CA.Base64)
@@ -109,8 +112,9 @@ func arguments(job *family.Job) string {
 	if job.Options.ContainerRuntime == node.Containerd && job.Version.Below(containerdDefault) {
 		parameter("-ContainerRuntime", string(node.Containerd))
 	}
-	if flags := job.Kubelet.CommandLine(); len(flags) > 0 {
-		parameter("-KubeletExtraArgs", strings.Join(flags, " "))
-	}
-	return args.String()
+	return string(args)
+}
+
+func appendParameter(out []byte, name, value string) []byte {
+	return append(append(append(append(out, ' '), name...), ' '), quote.PowerShell(value)...)
 }

@@ -1,0 +1,86 @@
+package kubelet
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/userdataserver/userdata-server/render/internal/report"
+	"github.com/userdataserver/userdata-server/render/node"
+)
+
+// Registration is the labels and taints that kubelet registers its node with,
+// each once and in a fixed order.
+type Registration struct {
+	Labels []Label
+	Taints []Taint
+}
+
+// With checks the request's labels and taints, and lays them over base, which
+// holds those from flags, config and custom data.
+func (base Registration) With(r *report.Report, labels map[string]string, taints []node.Taint) Registration {
+	all := Registration{
+		Labels: append(make([]Label, 0, len(base.Labels)+len(labels)), base.Labels...),
+		Taints: append(make([]Taint, 0, len(base.Taints)+len(taints)), base.Taints...),
+	}
+	for key, value := range labels {
+		all.addLabel(r, Label{key, value, nil})
+	}
+	for i, taint := range taints {
+		all.addTaint(r, Taint{Taint: taint, index: i})
+	}
+	return all.united(r)
+}
+
+// united sorts in place, and lets the later of two with one key win.
+func (g Registration) united(r *report.Report) Registration {
+	g.Labels = lastOfEach(g.Labels, func(a, b Label) int { return strings.Compare(a.Key, b.Key) }, func(earlier, later Label) {
+		if earlier.Value != later.Value {
+			clash(r, earlier.place(), later.place())
+		}
+	})
+	g.Taints = lastOfEach(g.Taints, compareTaints, func(earlier, later Taint) {
+		if earlier.Value != later.Value {
+			clash(r, earlier.place(), later.place())
+		}
+	})
+	return g
+}
+
+// lastOfEach sorts items and keeps the last of those that compare equal.
+func lastOfEach[T any](items []T, compare func(a, b T) int, replaced func(earlier, later T)) []T {
+	slices.SortStableFunc(items, compare)
+	kept := items[:0]
+	for _, item := range items {
+		if last := len(kept) - 1; last >= 0 && compare(kept[last], item) == 0 {
+			replaced(kept[last], item)
+			kept = kept[:last]
+		}
+		kept = append(kept, item)
+	}
+	return kept
+}
+
+// CommandLine returns the flags for the labels and taints, then the others, with
+// spaces between. No flag holds a space.
+func (g Registration) CommandLine(others string) string {
+	var line strings.Builder
+	line.Grow(48*(len(g.Labels)+len(g.Taints)) + len(others))
+	write := func(texts ...string) {
+		for _, text := range texts {
+			line.WriteString(text)
+		}
+	}
+	before := " --" + labelsFlag + "="
+	for _, label := range g.Labels {
+		write(before, label.Key, "=", label.Value)
+		before = ","
+	}
+	// One flag holds all the taints: kubelet keeps only the last.
+	before = " --" + taintsFlag + "="
+	for _, taint := range g.Taints {
+		write(before, taint.String())
+		before = ","
+	}
+	write(" ", others)
+	return strings.Trim(line.String(), " ")
+}

@@ -1,0 +1,129 @@
+package memo
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"math"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+)
+
+var scratch = sync.Pool{New: func() any { return new([4096]byte) }}
+
+// Digest returns a checksum of all that a value holds, to use in a Key. It goes
+// by reflection, so a field added later can't be forgotten. ok is false for a
+// value that is not plain data.
+func Digest[T any](value *T) (digest string, ok bool) {
+	buffer, _ := scratch.Get().(*[4096]byte)
+	defer scratch.Put(buffer)
+	e := encoder{out: buffer[:0], ok: true}
+	e.value(reflect.ValueOf(value).Elem(), 0)
+	sum := sha256.Sum256(e.out)
+	return string(sum[:]), e.ok
+}
+
+// encoder gives different values different bytes: each has its length or its kind in front.
+type encoder struct {
+	out []byte
+	ok  bool
+}
+
+// maxDepth stops at a cycle.
+const maxDepth = 100
+
+func (e *encoder) number(n uint64) { e.out = binary.AppendUvarint(e.out, n) }
+
+func (e *encoder) length(n int) { e.number(uint64(n)) } //nolint:gosec // never negative
+
+func (e *encoder) text(text string) {
+	e.length(len(text))
+	e.out = append(e.out, text...)
+}
+
+func (e *encoder) present(is bool) bool {
+	if e.out = append(e.out, 0); is {
+		e.out[len(e.out)-1] = 1
+	}
+	return is
+}
+
+func (e *encoder) value(v reflect.Value, depth int) {
+	if e.ok = e.ok && depth < maxDepth; !e.ok {
+		return
+	}
+	switch kind := v.Kind(); {
+	case kind == reflect.String:
+		e.text(v.String())
+	case kind == reflect.Struct:
+		for i := range v.NumField() {
+			e.value(v.Field(i), depth+1)
+		}
+	case kind == reflect.Bool:
+		e.present(v.Bool())
+	case kind == reflect.Pointer:
+		if e.present(!v.IsNil()) {
+			e.value(v.Elem(), depth+1)
+		}
+	case kind == reflect.Interface:
+		if e.present(!v.IsNil()) {
+			e.text(v.Elem().Type().String())
+			e.value(v.Elem(), depth+1)
+		}
+	case kind == reflect.Slice:
+		e.present(!v.IsNil())
+		e.length(v.Len())
+		for i := range v.Len() {
+			e.value(v.Index(i), depth+1)
+		}
+	case kind == reflect.Map && v.Type().Key().Kind() == reflect.String:
+		if e.present(!v.IsNil()) {
+			e.entries(v, depth+1)
+		}
+	case v.CanInt():
+		e.number(uint64(v.Int())) //nolint:gosec // only the bits matter
+	case v.CanUint():
+		e.number(v.Uint())
+	case v.CanFloat():
+		e.number(math.Float64bits(v.Float()))
+	default:
+		e.ok = false
+	}
+}
+
+var treeType = reflect.TypeFor[map[string]any]()
+
+func (e *encoder) entries(m reflect.Value, depth int) {
+	if m.CanInterface() && m.Type().Elem() == treeType.Elem() && m.CanConvert(treeType) {
+		tree, _ := m.Convert(treeType).Interface().(map[string]any)
+		e.tree(tree, depth)
+		return
+	}
+	keys := m.MapKeys()
+	slices.SortFunc(keys, func(a, b reflect.Value) int { return strings.Compare(a.String(), b.String()) })
+	e.length(len(keys))
+	for _, key := range keys {
+		e.text(key.String())
+		e.value(m.MapIndex(key), depth)
+	}
+}
+
+// tree walks decoded JSON without reflection, which would copy each key and value.
+func (e *encoder) tree(tree map[string]any, depth int) {
+	keys := make([]string, 0, 16)
+	for key := range tree {
+		keys = append(keys, key)
+	}
+	slices.Sort(keys)
+	e.length(len(keys))
+	for _, key := range keys {
+		e.text(key)
+		if !e.present(tree[key] != nil) {
+			continue
+		}
+		value := reflect.ValueOf(tree[key])
+		e.text(value.Type().String())
+		e.value(value, depth+1)
+	}
+}
