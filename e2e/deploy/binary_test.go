@@ -1,0 +1,73 @@
+package deploy
+
+import (
+	"path/filepath"
+	"runtime"
+	"testing"
+
+	"github.com/userdataserver/userdata-server/e2e/internal/harness"
+)
+
+const modulePath = "github.com/userdataserver/userdata-server"
+
+func TestReleaseArchive(t *testing.T) {
+	name := "userdata-server_" + testVersion + "_linux_" + runtime.GOARCH
+	checksums := "userdata-server_" + testVersion + "_checksums.txt"
+	dist, again := t.TempDir(), t.TempDir()
+	for _, dir := range []string{dist, again} {
+		build(t, "/", []string{"DIST_PLATFORMS=linux/" + runtime.GOARCH, "DIST_DIR=" + dir}, harness.RepoPath("hack/dist.sh"), testVersion)
+	}
+	wantEqual(t, "checksums of a second build", readFile(t, filepath.Join(again, checksums)), readFile(t, filepath.Join(dist, checksums)))
+
+	root := rootWithoutCheckout(t)
+	for _, file := range []string{name + ".tar.gz", checksums} {
+		root.WriteFile("/opt/"+file, readFile(t, filepath.Join(dist, file)), 0o644)
+	}
+	verified := root.Bash("cd /opt && sha256sum --check " + checksums + " && tar xzf " + name + ".tar.gz")
+	wantEqual(t, "sha256sum", verified.Must(t), name+".tar.gz: OK\n")
+	wantEqual(t, "an example", root.ReadFile("/opt/"+name+"/examples/eks.yaml"), readFile(t, harness.RepoPath("examples/eks.yaml")))
+	wantWorkingBinary(t, root, "/opt/"+name+"/userdata-server")
+}
+
+func TestGoInstall(t *testing.T) {
+	// The repository holds what would be committed of the working tree.
+	origin := t.TempDir()
+	for _, args := range [][]string{{"init"}, {"add", "."}, {"commit", "--message=Release"}, {"tag", testVersion}} {
+		build(t, harness.RepoPath("."), []string{"GIT_DIR=" + origin, "GIT_WORK_TREE=" + harness.RepoPath(".")},
+			append([]string{"git", "-c", "user.name=e2e", "-c", "user.email=e2e@example.com"}, args...)...)
+	}
+	bin := t.TempDir()
+	build(t, bin, []string{
+		"GOBIN=" + bin,
+		"GOPRIVATE=" + filepath.Dir(modulePath),
+		"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=url.file://" + origin + ".insteadOf", "GIT_CONFIG_VALUE_0=https://" + modulePath,
+		// The made-up version stays out of the real module cache, which serves the dependencies.
+		"GOMODCACHE=" + t.TempDir(),
+		"GOPROXY=file://" + goEnv(t, "GOMODCACHE") + "/cache/download", "GOSUMDB=off",
+		// With these, the build cache of the image and the archive serves this build too.
+		"GOFLAGS=-trimpath -modcacherw", "CGO_ENABLED=0",
+	}, "go", "install", modulePath+"/cmd/userdata-server@"+testVersion)
+
+	root := rootWithoutCheckout(t)
+	root.WriteFile("/opt/userdata-server", readFile(t, filepath.Join(bin, "userdata-server")), 0o755)
+	wantWorkingBinary(t, root, "/opt/userdata-server")
+}
+
+func rootWithoutCheckout(t *testing.T) *harness.Root {
+	t.Helper()
+	root := harness.NewRoot(t)
+	root.Mkdir(harness.RepoPath("."))
+	root.Run("mount", "-t", "tmpfs", "tmpfs", harness.RepoPath(".")).Must(t)
+	return root
+}
+
+// wantWorkingBinary holds an installed binary equal to the checkout's, for every family.
+func wantWorkingBinary(t *testing.T, root *harness.Root, binary string) {
+	t.Helper()
+	wantEqual(t, "version", root.Run(binary, "version").Must(t), "userdata-server "+testVersion+"\n")
+	for _, family := range []string{"eks", "nodeadm", "bottlerocket", "windows", "ignition", "custom"} {
+		example := harness.RepoPath("examples/" + family + ".yaml")
+		got := root.Exec(harness.Command{Args: []string{binary, "render", family}, Stdin: readFile(t, example)})
+		wantEqual(t, family, got.Must(t), try(t, harness.Binary(t), "render", family, "-f", example).Must(t))
+	}
+}

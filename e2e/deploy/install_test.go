@@ -1,0 +1,73 @@
+package deploy
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func TestPodSecurityHasNoWarning(t *testing.T) {
+	r := newRelease(t)
+	admit := []string{"apply", "--dry-run=server", "--warnings-as-errors", "--filename=-"}
+	// Defaults come last, so that each optional object is removed again too.
+	for _, values := range []string{"{}", readFile(t, "testdata/everything.yaml"), "{}"} {
+		r.deploy(values)
+		r.TryKubectl(r.helm("get", "hooks", releaseName), admit...).Must(t)
+	}
+
+	// The same check must be able to fail.
+	unsafe := template(t, "securityContext: {allowPrivilegeEscalation: true}").Must(t)
+	deployment := encode(t, rendered[any](t, unsafe, "Deployment"))
+	wantContains(t, "warnings", r.TryKubectl(deployment, admit...).Stderr, "would violate PodSecurity")
+}
+
+func TestDefaultsAreAvailableAndLeastPrivileged(t *testing.T) {
+	r := newRelease(t)
+	r.deploy()
+	deployment := r.deployment().Spec
+	labels := deployment.Template.Metadata.Labels
+	wantEqual(t, "replicas", *deployment.Replicas, 2)
+
+	zones := deployment.Template.Spec.TopologySpreadConstraints[0]
+	wantEqual(t, "spread", zones.TopologyKey, "topology.kubernetes.io/zone")
+	budget := get[object[struct{ Selector labelSelector }]](r, "poddisruptionbudget", releaseName).Spec
+	testLabels := r.testPod().Metadata.Labels
+	for name, selector := range map[string]map[string]string{
+		"spread":  zones.LabelSelector.MatchLabels,
+		"budget":  budget.Selector.MatchLabels,
+		"Service": get[object[serviceSpec]](r, "service", releaseName).Spec.Selector,
+	} {
+		wantEqual(t, name+" selects the server", selects(selector, labels), true)
+		wantEqual(t, name+" selects the test", selects(selector, testLabels), false)
+	}
+
+	wantEqual(t, "the server's permissions", r.permissionsOf(releaseName), []string{"tokenreviews.authentication.k8s.io [] [] [create]"})
+	wantEqual(t, "the test's permissions", r.permissionsOf(releaseName+"-test"), nil)
+
+	r.deploy("test: {enabled: false}")
+	wantEqual(t, "permissions without a serviceAccount client", r.permissionsOf(releaseName), nil)
+	server := r.startServer()
+	wantEqual(t, "token mounted without a serviceAccount client", server.Spec.AutomountServiceAccountToken, false)
+	server.caller(releaseName, r.secret(releaseName + "-tls")["ca.crt"], "").render(http.StatusUnauthorized, "nodeadm", sampleRequest(t, ""))
+}
+
+// permissionsOf returns what a ServiceAccount may do that others may not.
+func (r *release) permissionsOf(account string) []string {
+	r.t.Helper()
+	rulesOf := func(account string) []string {
+		var rules []string
+		for line := range strings.Lines(r.kubectl("auth", "can-i", "--list", "--as=system:serviceaccount:"+namespace+":"+account)) {
+			rules = append(rules, strings.Join(strings.Fields(line), " "))
+		}
+		return rules
+	}
+	common := rulesOf("nobody")
+	var own []string
+	for _, rule := range rulesOf(account) {
+		if !slices.Contains(common, rule) {
+			own = append(own, rule)
+		}
+	}
+	return own
+}

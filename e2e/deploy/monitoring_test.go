@@ -1,0 +1,133 @@
+package deploy
+
+import (
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/userdataserver/userdata-server/e2e/internal/harness"
+)
+
+const monitoringValues = "monitoring: {serviceMonitor: {enabled: true}, prometheusRule: {enabled: true}, dashboard: {enabled: true}}"
+
+func TestAlertsFireWhenTheyShould(t *testing.T) {
+	rules := rendered[object[any]](t, template(t, monitoringValues).Must(t), "PrometheusRule").Spec
+	rulesFile := harness.TempFile(t, "rules.yaml", encode(t, rules))
+	promtool := harness.Tool(t, "promtool")
+	try(t, promtool, "check", "rules", "--lint-fatal", rulesFile).Must(t)
+
+	cases := readFile(t, "testdata/alerts.yaml")
+	casesFile := filepath.Join(filepath.Dir(rulesFile), "alerts.yaml")
+	check(t, os.WriteFile(casesFile, []byte(strings.ReplaceAll(cases, "$target", `job="userdata-server-metrics", namespace="userdata"`)), 0o600))
+	try(t, promtool, "test", "rules", casesFile).Must(t)
+
+	const alertName = `(UserdataServer\w+)`
+	wantEqual(t, "alerts with a case", matches(alertName, cases), matches(alertName, encode(t, rules)))
+}
+
+func TestAlertCanBeDisabled(t *testing.T) {
+	manifests := template(t, monitoringValues, "monitoring: {prometheusRule: {disabledAlerts: [UserdataServerSlow]}}").Must(t)
+	wantEqual(t, "alerts", matches(`alert: UserdataServer(Slow|Down)`, manifests), []string{"Down"})
+}
+
+func TestQueriesNameLiveMetrics(t *testing.T) {
+	r := newRelease(t)
+	r.deploy(monitoringValues, `test: {secrets: ["*"]}`)
+	server := r.startServer()
+
+	// Some counters appear only once they have counted.
+	api := server.caller(releaseName, r.secret(tlsSecret)["ca.crt"], r.testToken())
+	api.render(http.StatusOK, "custom", "{customUserData: a, labels: {warned: about}}")
+	api.render(http.StatusServiceUnavailable, "custom", "customUserData: {secretRef: {id: unreachable}}")
+	metrics := server.caller(monitoredService(r), "", "").want(http.StatusOK, http.MethodGet, "http://pod/metrics", "")
+	promtool := harness.Tool(t, "promtool")
+	harness.Exec(t, harness.Command{Args: []string{promtool, "check", "metrics"}, Stdin: metrics}).Must(t)
+
+	panels := dashboardQueries(r)
+	var asRules []map[string]string
+	for _, query := range panels {
+		asRules = append(asRules, map[string]string{"record": "panel", "expr": strings.ReplaceAll(query, "$__rate_interval", "5m")})
+	}
+	groups := map[string]any{"groups": []any{map[string]any{"name": "dashboard", "rules": asRules}}}
+	try(t, promtool, "check", "rules", "--lint=none", harness.TempFile(t, "panels.yaml", encode(t, groups))).Must(t)
+
+	for _, query := range append(panels, alertQueries(r)...) {
+		names := matches(`(\w+)\{`, query)
+		if len(names) == 0 {
+			t.Errorf("%s doesn't select the release's series", query)
+		}
+		for _, name := range names {
+			wantLiveSeries(t, metrics, name, labelsOf(query))
+		}
+	}
+}
+
+// labelsOf returns the labels that a query matches on or groups by.
+func labelsOf(query string) []string {
+	groupings := strings.Join(matches(`by \((.*?)\)`, query), " ")
+	return append(matches(`(\w+)=`, query), matches(`(\w+)`, groupings)...)
+}
+
+func wantLiveSeries(t *testing.T, metrics, name string, labels []string) {
+	t.Helper()
+	if name == "up" { // Prometheus adds it, as it does job and namespace.
+		return
+	}
+	series := strings.Join(matches(`(?m)^(`+name+`[{ ].*)$`, metrics), "\n")
+	if series == "" {
+		t.Errorf("the server has no metric %s", name)
+	}
+	for _, label := range labels {
+		if label != "job" && label != "namespace" {
+			wantContains(t, name, series, label+`="`)
+		}
+	}
+}
+
+// monitoredService returns the one Service that the ServiceMonitor selects.
+func monitoredService(r *release) string {
+	r.t.Helper()
+	monitor := get[object[struct {
+		Selector  labelSelector
+		Endpoints []struct{ Port string }
+	}]](r, "servicemonitor", releaseName).Spec
+	var selected []string
+	for _, service := range get[list[object[serviceSpec]]](r, "services").Items {
+		if selects(monitor.Selector.MatchLabels, service.Metadata.Labels) && service.Spec.Ports[0].Name == monitor.Endpoints[0].Port {
+			selected = append(selected, service.Metadata.Name)
+		}
+	}
+	// The alerts take this name for the job.
+	if len(selected) != 1 || selected[0] != releaseName+"-metrics" {
+		r.t.Fatalf("the ServiceMonitor selects %q", selected)
+	}
+	return selected[0]
+}
+
+type query struct{ Expr string }
+
+func alertQueries(r *release) []string {
+	r.t.Helper()
+	var queries []string
+	for _, rule := range get[object[struct{ Groups []struct{ Rules []query } }]](r, "prometheusrule", releaseName).Spec.Groups[0].Rules {
+		queries = append(queries, rule.Expr)
+	}
+	return queries
+}
+
+func dashboardQueries(r *release) []string {
+	r.t.Helper()
+	dashboard := decode[struct{ Panels []struct{ Targets []query } }](r.t, r.configMap(releaseName + "-dashboard")["userdata-server.json"])
+	var queries []string
+	for _, panel := range dashboard.Panels {
+		for _, target := range panel.Targets {
+			queries = append(queries, target.Expr)
+		}
+	}
+	if len(queries) == 0 {
+		r.t.Fatal("the dashboard has no queries")
+	}
+	return queries
+}
