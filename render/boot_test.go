@@ -308,5 +308,5 @@ func (n *booted) bootIgnition(t tester) {
 	check(t, yaml.NewDecoder(bytes.NewBufferString(credentials)).Decode(&kubeconfig))
 	flatten(n.config, "", kubeletConfig)
 	n.name, n.endpoint, n.ca = kubeconfig.Clusters[0].Name, kubeconfig.Clusters[0].Cluster.Server, n.files["/etc/kubernetes/pki/ca.crt"]
-	n.flags = strings.Fields(strings.TrimPrefix(commands(t, ": "+n.files["/etc/kubernetes/kubelet.env"])[0][1], "KUBELET_ARGS="))
+	n.flags = strings.Fields(strings.TrimPrefix(commands(t, ": "+n.files["/etc/userdata-server/kubelet.env"])[0][1], "KUBELET_ARGS="))
 }

@@ -10,6 +10,8 @@ func TestBottlerocket(t *testing.T) {
 		{name: "no settings prefix", custom: "[kubernetes]\nmax-pods = 1\n", errors: list("invalid customUserData: line 1")},
 		{name: "broken", custom: kubernetes + "a = \n", errors: list("syntax customUserData: line 2")},
 		{name: "wrong type", custom: kubernetes + "\nmax-pods = '9'\n", errors: list("wrong-type customUserData: line 3")},
+		{name: "sysctls without quotes", custom: "[settings.kernel.sysctl]\nvm.swappiness = '1'\n'a.b' = 1\n", errors: list("wrong-type customUserData: line 2", "wrong-type customUserData: line 3")},
+		{name: "a host container", custom: "[settings.host-containers.admin]\nenabled = 'true'\nuser-data = '{}'\n", errors: list("wrong-type customUserData: line 2", "invalid customUserData: base64")},
 		{name: "a float", custom: kubernetes + "max-pods = 9.0\n", errors: list("wrong-type customUserData")},
 		{name: "a label that is no text", custom: kubernetes + "node-labels.a = true\n", errors: list("wrong-type customUserData")},
 		{name: "role label", custom: "[settings.kubernetes.node-labels]\na = 'b'\n'node-role.kubernetes.io/edge' = ''\n", errors: list("restricted-label customUserData: line 3")},

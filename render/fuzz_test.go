@@ -19,7 +19,7 @@ func rendersOrRefuses(t *testing.T, renderer *render.Renderer, family string, o 
 	check(t, err)
 	equal(t, "a second rendering", must[*render.Result](t)(renderer.Render(family, o, unlimited)), result)
 	// These may replace the files that boot reads.
-	if strings.Contains(o.CustomUserData.Text, "/etc/kubernetes") || len(o.Files) > 0 && family == "ignition" {
+	if strings.Contains(o.CustomUserData.Text, "/etc/") || len(o.Files) > 0 && family == "ignition" {
 		return
 	}
 	equal(t, "cluster", boot(t, family, result.UserData).name, o.ClusterName)

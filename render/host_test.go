@@ -42,6 +42,8 @@ header = {Authorization = "Basic dTpw"}
 capabilities = ["pull", "resolve"]
 `),
 		},
+		{name: "a mirror's path without /v2", yaml: "registries: [{name: a, mirrors: ['https://m/hub']}]", errors: list("invalid registries[0].mirrors[0]: /v2")},
+		{name: "a path that CRI-O can't use", families: "ignition", yaml: "containerRuntime: crio\nregistries: [{name: a, mirrors: ['https://m/hub/v2']}]", errors: list("unsupported registries[0].mirrors")},
 		{name: "bad paths", families: withFiles, yaml: `files: [{path: a}, {path: /a/../b}, {path: "/a\nb"}, {path: /c}, {path: /c}, {path: /c/d}]`, errors: list(
 			"invalid files[0].path", "invalid files[1].path", "invalid files[2].path", "duplicate files[4].path", "conflict files[5].path")},
 		{name: "a Windows path", families: "eks nodeadm ignition", yaml: `files: [{path: 'C:\a'}]`, errors: list("invalid files[0].path")},

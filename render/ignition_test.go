@@ -59,6 +59,9 @@ func TestIgnitionCustomData(t *testing.T) {
 			equal(t, "unit", n.units["kubelet.service"], "[Install]\nWantedBy=a.target")
 		}},
 		{name: "role label in a drop-in", custom: flatcar + "systemd:\n  units:\n    - {name: kubelet.service, dropins: [{name: a.conf, contents: \"[Service]\\nEnvironment=A=--node-labels=node-role.kubernetes.io/a=\"}]}", errors: list("restricted-label customUserData: line 5")},
+		{name: "a drop-in that undoes options", custom: flatcar + "systemd: {units: [{name: kubelet.service, enabled: false, dropins: [{name: a.conf, contents: \"[Service]\\nExecStart=\\nExecStart=/k $KUBELET_EXTRA_ARGS\"}]}]}", warnings: list(
+			"overridden customUserData: turns kubelet off", "overridden customUserData: command line", "migration customUserData: KUBELET_EXTRA_ARGS")},
+		{name: "a read-only path", custom: butaneFile("/usr/local/bin/a", "b"), errors: list("unsupported customUserData: line 5")},
 		{name: "our slot marker", custom: flatcar + "storage: {files: [{path: /a, contents: {source: 'data:,userdata-server-slot-99'}}]}", errors: list("invalid customUserData: reserved")},
 	}))
 }
@@ -102,6 +105,15 @@ func TestIgnitionWorker(t *testing.T) {
 		{name: "kubectl comes with kubelet", yaml: "ignition: {reportProgress: true}", then: hasFiles("/opt/bin/kubectl", "from https://files.example.com/kubectl")},
 		{name: "no kubectl to be had", yaml: "ignition: {reportProgress: true, kubelet: {url: 'https://x/k-1.33'}}", warnings: list("image-requirement ignition: kubectl")},
 	}))
+}
+
+func TestACAInTheCustomDataTooIsListedOnce(t *testing.T) {
+	request := "trustedCAs: [" + b64(caPEM) + "]"
+	source := *parseIgnition(t, rendered(t, "ignition", options(t, "ignition", request)).UserData).Ignition.Security.TLS.CertificateAuthorities[0].Source
+	custom := flatcar + "ignition: {security: {tls: {certificate_authorities: [{source: '" + source + "'}]}}}"
+	n := boot(t, "ignition", rendered(t, "ignition", withCustom(t, "ignition", request, custom)).UserData)
+	equal(t, "CAs for fetches", len(n.ignition.Ignition.Security.TLS.CertificateAuthorities), 1)
+	contains(t, n.units["userdata-trust.service"]+n.units["kubelet.service"], "update-ca-certificates", "Requires=userdata-trust.service")
 }
 
 func TestIgnitionOnTheImagesOwnPrograms(t *testing.T) {

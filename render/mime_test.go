@@ -100,6 +100,16 @@ func TestMIME(t *testing.T) {
 			name: "two runcmds, one in gzip", custom: multi("Content-Type: text/cloud-config\n\nruncmd: [a]", "Content-Type: application/gzip\nContent-Transfer-Encoding: base64\n\n"+b64(gzipped("#cloud-config\nruncmd: [b]"))),
 			warnings: list("repaired customUserData: part 2"), then: hasParts("text/cloud-config", "runcmd: [a]", "text/cloud-config", "#cloud-config\nruncmd: [b]"),
 		},
+		{
+			name: "two runcmds and an equal value", custom: multi("\n#cloud-config\na: true\nruncmd: [a]", "\n#cloud-config\na: true\nruncmd: [b]"),
+			warnings: list("repaired customUserData: runcmd"), then: hasText("Merge-Type: list(append)"),
+		},
+		{name: "two values", custom: multi("\n#cloud-config\nhostname: a", "\n#cloud-config\nhostname: b"), warnings: list("overridden customUserData: hostname")},
+		{name: "as eksctl writes it", custom: multi("Content-Type: text/x-shellscript\nContent-Type: charset=\"us-ascii\"\n\n" + script), then: one},
+		{name: "another document's boundary", custom: multi(scriptPart + "--OTHER\n" + scriptPart), warnings: list("ignored customUserData: part 1, line 9")},
+		{name: "a NodeConfig after a script", custom: script + "---\n" + nodeConfig, warnings: list("ignored customUserData: line 4")},
+		{name: "parts with no headers above", custom: "--B\n" + scriptPart, errors: list("syntax customUserData: MIME-Version")},
+		{name: "a step that calls bootstrap", yaml: "preBootstrap: [/etc/eks/bootstrap.sh c]", warnings: list("calls-bootstrap preBootstrap[0]")},
 		{name: "a name that sorts late", yaml: "preBootstrap: ['true']", custom: multi(named("zzz/z.sh")), then: func(t *testing.T, n *booted) {
 			contains(t, n.text, `filename="zzz/z.sh"`, `filename="zzz_z.sh-then-bootstrap"`)
 		}},

@@ -51,11 +51,13 @@ func TestNodeConfig(t *testing.T) {
 		{name: "disks", yaml: "instanceStorePolicy: RAID0", custom: nodeConfig + "  instance: {localStorage: {strategy: Mount, mountPath: /x}}", warnings: list("overridden instanceStorePolicy"), then: hasSettings(
 			"instance.localStorage.strategy", "RAID0", "instance.localStorage.mountPath", "/x")},
 		{name: "containerd's TOML", custom: nodeConfig + "  containerd: {config: '[a'}", errors: list("syntax customUserData: containerd")},
+		{name: "a word that is a boolean to nodeadm", custom: nodeConfig + "  instance: {environment: {default: {A: on, B: 'on'}}}", errors: list("wrong-type customUserData: [A]")},
+		{name: "old mirrors", custom: nodeConfig + "  containerd: {config: 'plugins.cri.registry.mirrors.a.endpoint = []'}", errors: list("conflict customUserData: registries")},
 		{name: "outpost", custom: nodeConfig + "  cluster: {enableOutpost: true}", errors: list("required customUserData: spec.cluster.id")},
 		{
-			name: "proxy", yaml: "proxy: {httpsProxy: 'http://u:p%40@a:1'}", custom: nodeConfig + "  instance: {environment: {kubelet: {https_proxy: 'http://b', X: y}}}",
+			name: "proxy", yaml: "proxy: {httpsProxy: 'http://u:p%40@a:1'}", custom: nodeConfig + "  instance: {environment: {kubelet: {https_proxy: 'http://b', X: z}}}",
 			warnings: list("overridden proxy", "limitation proxy: v20251007", "limitation proxy: password"),
-			then:     hasSettings("instance.environment.default.HTTPS_PROXY", "http://u:p%40@a:1", "instance.environment.kubelet.X", "y"),
+			then:     hasSettings("instance.environment.default.HTTPS_PROXY", "http://u:p%40@a:1", "instance.environment.kubelet.X", "z"),
 		},
 	}))
 }

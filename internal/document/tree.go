@@ -59,6 +59,25 @@ func FreeForm(n *yaml.Node) any {
 	return n.Value
 }
 
+// ReadAsKubernetes makes booleans of the unquoted words that are booleans in YAML
+// 1.1, which Kubernetes and nodeadm read.
+func ReadAsKubernetes(n *yaml.Node) {
+	for i, child := range n.Content {
+		if isKey := n.Kind == yaml.MappingNode && i%2 == 0; !isKey {
+			ReadAsKubernetes(child)
+		}
+	}
+	if n.Kind != yaml.ScalarNode || n.Style != 0 {
+		return
+	}
+	switch n.Value {
+	case "y", "Y", "yes", "Yes", "YES", "on", "On", "ON":
+		n.Tag, n.Value = tagBool, "true"
+	case "n", "N", "no", "No", "NO", "off", "Off", "OFF":
+		n.Tag, n.Value = tagBool, "false"
+	}
+}
+
 // Lines maps the dotted path of each value in a document, such as spec.flags.0, to its line.
 type Lines map[string]int
 

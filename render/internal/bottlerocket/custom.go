@@ -55,9 +55,7 @@ func parseCustom(c *family.Custom) *customData {
 			c.Warnf(d.at.Child(name), node.CodeUnknownField, unknownKey, suggest.Hint(name, slices.Values(topTables)))
 		}
 	}
-	if tree.Get(d.settings, "network", "http-proxy") != nil {
-		c.Errorf(d.at.Child("network.http-proxy"), node.CodeUnknownField, "Bottlerocket has no such setting and would reject all the userdata; use https-proxy")
-	}
+	checkCommonSettings(&c.Report, d.settings, d.at)
 	switch kubernetes := d.settings["kubernetes"].(type) {
 	case nil:
 	case tree.Map:

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/userdataserver/userdata-server/internal/tree"
 	"github.com/userdataserver/userdata-server/render/internal/family"
 	"github.com/userdataserver/userdata-server/render/internal/quote"
 	"github.com/userdataserver/userdata-server/render/node"
@@ -78,29 +79,30 @@ const appendLists = "list(append)+dict(no_replace,recurse_list)+str()"
 
 // keepConfigs handles cloud-configs that share a key, of which cloud-init keeps one.
 func keepConfigs(job *family.Job, parts []Part) {
-	var owners map[string]*Part
+	values := map[string]configValue{}
 	for i := range parts {
 		part := &parts[i]
-		var sharesList, sharesOther bool
-		for key, isList := range part.configKeys {
-			if owners == nil {
-				owners = map[string]*Part{}
+		var lists, others []string
+		for _, key := range tree.SortedKeys(part.configKeys) {
+			value := part.configKeys[key]
+			switch earlier, shared := values[key]; {
+			case !shared || part.ownMerge, value == earlier && value.scalar != "":
+			case value.isList && earlier.isList:
+				lists = append(lists, key)
+			default:
+				others = append(others, key)
 			}
-			if earlier := owners[key]; earlier != nil && !part.ownMerge {
-				bothLists := isList && earlier.configKeys[key]
-				sharesList, sharesOther = sharesList || bothLists, sharesOther || !bothLists
-			}
-			owners[key] = part
+			values[key] = value
 		}
 		switch {
-		case sharesList && !sharesOther:
+		case len(lists) > 0 && len(others) == 0:
 			job.Warnf(part.Doc.Root(), node.CodeRepaired,
-				"would replace a list, such as runcmd, of an earlier cloud-config; a Merge-Type header was added so that both apply")
+				"would replace %s of an earlier cloud-config; a Merge-Type header was added so that both apply", strings.Join(lists, ", "))
 			part.keepHeaders()
 			part.headers = part.headers.with(mergeType, appendLists)
-		case sharesOther:
+		case len(others) > 0:
 			job.Warnf(part.Doc.Root(), node.CodeOverridden,
-				"replaces the keys that it shares with an earlier cloud-config; join the two, or set merge_how")
+				"replaces %s of an earlier cloud-config; join the two, or set merge_how", strings.Join(append(lists, others...), ", "))
 		}
 	}
 }

@@ -26,6 +26,10 @@ func Placeholder(text string) string { return "#!/bin/bash\n# " + text + "\n" }
 // Parse returns the parts of custom data, each typed as the node will treat it.
 func (d *Dialect) Parse(c *family.Custom) []Part {
 	found := []Part{{Body: c.Text, Doc: c.Doc}}
+	if strayPart(skipComments(c.Text)) == 1 {
+		c.Errorf(c.Doc.Line(1), node.CodeSyntax, `MIME parts need the headers MIME-Version: 1.0 and Content-Type: multipart/mixed; boundary="..." first`)
+		return nil
+	}
 	if c.Format == family.MIME {
 		text := skipComments(c.Text)
 		reader := mimeReader{custom: c}
@@ -108,7 +112,35 @@ func (d *Dialect) classify(c *family.Custom, part *Part, hasHandler bool) bool {
 		checkCloudConfig(c, part, text)
 	}
 	family.CheckScript(&c.Report, text, part.Doc.Line, d.Traps)
+	checkSwallowed(c, part, text)
 	return true
+}
+
+// checkSwallowed warns of a document that was meant as a part of its own.
+func checkSwallowed(c *family.Custom, part *Part, text string) {
+	if strings.Contains(text, "<<") { // a script may well write one to a file
+		return
+	}
+	line := strayPart(text)
+	if before, _, found := strings.Cut(text, "\napiVersion: node.eks.aws/"); found && line == 0 {
+		line = strings.Count(before, "\n") + 2
+	}
+	if line > 0 {
+		c.Warnf(part.Doc.Line(line), node.CodeIgnored, "this looks like the start of another part, but is only text in this one; put the document's own boundary before it")
+	}
+}
+
+// strayPart returns the first line that is a boundary with a header after it, or 0.
+func strayPart(text string) int {
+	const header = "content-type:"
+	number, afterDashes := 0, false
+	for line := range strings.Lines(text) {
+		if afterDashes && strings.EqualFold(line[:min(len(line), len(header))], header) {
+			return number
+		}
+		number, afterDashes = number+1, strings.HasPrefix(line, "--")
+	}
+	return 0
 }
 
 // sniff types a part by its first line, as cloud-init does.
@@ -168,12 +200,12 @@ func checkCloudConfig(c *family.Custom, part *Part, text string) {
 	if root == nil {
 		return
 	}
-	part.configKeys = map[string]bool{}
+	part.configKeys = map[string]configValue{}
 	if part.ownMerge = part.headers.get(mergeType)+part.headers.get("X-"+mergeType) != ""; part.ownMerge {
 		part.keepHeaders()
 	}
 	for key, value := range document.Entries(root) {
-		part.configKeys[key.Value] = value.Kind == yaml.SequenceNode
+		part.configKeys[key.Value] = configValue{value.Kind == yaml.SequenceNode, value.Value}
 		part.ownMerge = part.ownMerge || key.Value == "merge_how" || key.Value == "merge_type"
 	}
 }

@@ -86,6 +86,7 @@ func (m *mimeReader) readHeaders(e entity, at *report.Doc) (head headers, body e
 		case match == nil:
 			m.custom.Errorf(place, node.CodeSyntax, "this is not a MIME header; put a blank line between the headers and the content")
 			return nil, body, false
+		case strings.HasPrefix(match[2], "charset=") && head.index(match[1]) >= 0: // eksctl's second Content-Type, which nodes ignore too
 		case !quote.IsPlainText(line) || head.index(match[1]) >= 0 || len(head) == maxHeaders:
 			m.custom.Errorf(place, node.CodeSyntax, "a header must be ASCII and given once, with at most %d in a part", maxHeaders)
 			return nil, body, false

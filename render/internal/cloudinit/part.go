@@ -39,10 +39,16 @@ type Part struct {
 	wasBase64 bool
 	// unpacked is the text of a gzipped cloud-config.
 	unpacked string
-	// configKeys are a cloud-config's top-level keys, true for those with a list.
-	configKeys map[string]bool
+	// configKeys are a cloud-config's top-level keys.
+	configKeys map[string]configValue
 	// ownMerge is set for a cloud-config that says how to merge it.
 	ownMerge bool
+}
+
+type configValue struct {
+	isList bool
+	// scalar is empty for a list or a map.
+	scalar string
 }
 
 // NewPart returns a part of ours.

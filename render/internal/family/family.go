@@ -22,6 +22,9 @@ type Family struct {
 	// Ignores makes an option outside Supports a warning instead of an error.
 	Ignores bool
 
+	// Traps are looked for in users' scripts that run before bootstrap.
+	Traps []Trap
+
 	// Render gets options without labels and taints. It may return nil once the
 	// job has failed. The draft is shared, and must not hold on to the job.
 	Render func(*Job) *Draft

@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/userdataserver/userdata-server/internal/document"
+	"github.com/userdataserver/userdata-server/render/internal/quote"
 	"github.com/userdataserver/userdata-server/render/internal/report"
 	"github.com/userdataserver/userdata-server/render/node"
 )
@@ -42,14 +43,15 @@ func CleanText(text string) string {
 	return strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\r\n", "\n")
 }
 
-// UnwrapBase64 decodes text that is base64 of something that we know.
+// UnwrapBase64 decodes text that is base64 of gzip, a known format or a plain script.
 func UnwrapBase64(text string) string {
 	const shortest = 16 // a one-word command is valid base64 too
 	if trimmed := strings.TrimSpace(text); len(trimmed) < shortest || strings.Contains(trimmed, " ") {
 		return text
 	}
 	decoded, ok := DecodeBase64(text)
-	if ok && (IsGzip(string(decoded)) || Sniff(string(document.UTF8(decoded))) != Unknown) {
+	content := CleanText(string(document.UTF8(decoded)))
+	if ok && (IsGzip(string(decoded)) || Sniff(content) != Unknown || quote.IsPlainText(content) && strings.Contains(content, " ")) {
 		return string(decoded)
 	}
 	return text

@@ -51,8 +51,8 @@ func Check(job *family.Job, os OS) *Host {
 	h.CAs = CheckCAs(job)
 	h.Registries = checkRegistries(job)
 	h.checkFiles(job, os)
-	h.Pre = checkScripts(job, report.Field("preBootstrap"), o.PreBootstrap, os)
-	h.Post = checkScripts(job, report.Field("postBootstrap"), o.PostBootstrap, os)
+	h.Pre = checkScripts(job, report.Field("preBootstrap"), o.PreBootstrap, os, job.Family.Traps)
+	h.Post = checkScripts(job, report.Field("postBootstrap"), o.PostBootstrap, os, nil)
 	return h
 }
 

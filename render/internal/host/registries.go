@@ -75,7 +75,12 @@ func checkMirrors(job *family.Job, at report.Place, urls []string) []Mirror {
 			job.Errorf(at.Index(i), node.CodeInvalid, "must be a URL with no credentials or query, such as https://mirror.example.com")
 		} else if !slices.ContainsFunc(mirrors, func(m Mirror) bool { return m.URL == text }) {
 			parsed := family.ParseHTTPURL(text)
-			mirrors = append(mirrors, Mirror{URL: text, Host: parsed.Host, Path: parsed.Path, Insecure: parsed.Scheme == "http"})
+			mirror := Mirror{URL: text, Host: parsed.Host, Path: parsed.Path, Insecure: parsed.Scheme == "http"}
+			// Each runtime would put /v2 somewhere else, and fall back on the registry without a word.
+			if mirror.Path != "" && !strings.Contains(mirror.Path+"/", "/v2/") {
+				job.Errorf(at.Index(i), node.CodeInvalid, "a path must show where the registry API's /v2 is, as in https://harbor.example.com/v2/docker-hub")
+			}
+			mirrors = append(mirrors, mirror)
 		}
 	}
 	return mirrors

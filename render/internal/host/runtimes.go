@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/userdataserver/userdata-server/render/internal/family"
+	"github.com/userdataserver/userdata-server/render/node"
 )
 
 // KubeletLoginsPath is where a Linux kubelet finds registry credentials. It
@@ -25,14 +26,8 @@ func (r Registry) Server() string {
 	return "https://" + r.Name
 }
 
-// HasAPIRoot reports whether the URL's path includes the registry API's /v2, as
-// those of Harbor's and ECR's caches do.
-func (m Mirror) HasAPIRoot() bool { return strings.Contains(m.Path+"/", "/v2/") }
-
 // Location spells the mirror as CRI-O does: a prefix of image names.
-func (m Mirror) Location() string {
-	return m.Host + strings.TrimSuffix(strings.Replace(m.Path+"/", "/v2/", "/", 1), "/")
-}
+func (m Mirror) Location() string { return m.Host + strings.TrimPrefix(m.Path, "/v2") }
 
 // ContainerdFiles returns a hosts.toml for each registry that has mirrors.
 func (h *Host) ContainerdFiles(pathOf func(registry string) string) []File {
@@ -56,7 +51,12 @@ func LinuxHostsPath(registry string) string {
 }
 
 // CRIOFiles returns the mirrors in the format of containers-registries.conf.
-func (h *Host) CRIOFiles() []File {
+func (h *Host) CRIOFiles(job *family.Job) []File {
+	for _, registry := range h.Registries {
+		if slices.ContainsFunc(registry.Mirrors, func(m Mirror) bool { return m.Path != "" && !strings.HasPrefix(m.Path+"/", "/v2/") }) {
+			job.Errorf(registry.At.Child("mirrors"), node.CodeUnsupported, "CRI-O needs a mirror's path to start with /v2; use such a URL, or containerd")
+		}
+	}
 	if !slices.ContainsFunc(h.Registries, func(r Registry) bool { return len(r.Mirrors) > 0 }) {
 		return nil
 	}

@@ -13,10 +13,11 @@ import (
 // StateDir holds the scripts and markers on Linux nodes.
 const StateDir = "/var/lib/userdata-server"
 
-func checkScripts(job *family.Job, at report.Place, scripts []string, os OS) []string {
+func checkScripts(job *family.Job, at report.Place, scripts []string, os OS, traps []family.Trap) []string {
 	var checked []string
 	for i, script := range scripts {
 		script = strings.TrimLeft(family.CleanText(script), " \t\n")
+		family.CheckScript(&job.Report, script, func(int) report.Place { return at.Index(i) }, traps)
 		own, language := family.Script, report.Known("a shell script")
 		if os == Windows {
 			own, language = family.PowerShell, "PowerShell without <powershell> tags"

@@ -64,7 +64,7 @@ func (b *builder) addUnits(units []node.Unit) {
 		}
 		seen[unit.Name] = true
 		unit.Contents = family.CleanText(unit.Contents)
-		family.CheckScript(&b.Report, unit.Contents, func(int) report.Place { return at.Child("contents") }, nil)
+		family.CheckScript(&b.Report, unit.Contents, func(int) report.Place { return at.Child("contents") }, traps)
 		b.Units = append(b.Units, unit)
 	}
 }

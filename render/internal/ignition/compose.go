@@ -112,6 +112,10 @@ func (c *composer) custom(l *layout, custom *customData) []byte {
 		for _, kind := range []string{"files", "links", "directories"} {
 			var kept []any
 			for i, entry := range tables(storage, kind) {
+				// The custom data may mount something there, as Flatcar's OEM partition is.
+				if isReadOnly(l.Variant, tree.As[string](entry, "path")) && storage["filesystems"] == nil {
+					c.Errorf(root.Child("storage."+kind).Index(i), node.CodeUnsupported, readOnly, report.Known(l.Variant))
+				}
 				// An entry that only appends to a file or sets its mode merges with the file.
 				defines := kind != "files" || tree.Get(entry, "contents", "source") != nil
 				if !defines || c.claim(c.files, tree.As[string](entry, "path"), root.Child("storage."+kind).Index(i)) {

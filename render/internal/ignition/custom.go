@@ -19,10 +19,22 @@ import (
 type customData struct {
 	config []byte
 	// id stands for the config and its place in a skeleton's key.
-	id      [sha256.Size]byte
-	spec    string
-	variant family.Setting
-	doc     *report.Doc
+	id        [sha256.Size]byte
+	spec      string
+	caSources []string
+	variant   family.Setting
+	doc       *report.Doc
+}
+
+var traps = []family.Trap{
+	{
+		Text: "KUBELET_EXTRA_ARGS", Code: node.CodeMigration,
+		Message: "the generated kubelet unit doesn't read KUBELET_EXTRA_ARGS; use kubeletFlags, labels and taints",
+	},
+	{
+		Text: "CONTAINERD_CONFIG", Code: node.CodeMigration,
+		Message: "the generated drop-in has containerd read /etc/containerd/config.toml; put your config at that path",
+	},
 }
 
 // maxValues is lower than a document's usual limit: Butane and Ignition take a
@@ -109,16 +121,26 @@ func (d *customData) inspect(c *family.Custom, source tree.Map) {
 		c.Errorf(c.Doc.Root().Child("ignition.config.replace"), node.CodeConflict,
 			"would discard the whole generated config; use merge, or the custom family")
 	}
+	for _, ca := range tables(config, "ignition", "security", "tls", "certificateAuthorities") {
+		d.caSources = append(d.caSources, tree.As[string](ca, "source"))
+	}
 	for i, unit := range tables(source, "systemd", "units") {
 		at := func(int) report.Place { return c.Doc.Root().Child("systemd.units").Index(i) }
-		family.CheckScript(&c.Report, tree.As[string](unit, "contents"), at, nil)
+		family.CheckScript(&c.Report, tree.As[string](unit, "contents"), at, traps)
+		isKubelet := unit["name"] == "kubelet.service"
+		if isKubelet && unit["enabled"] == false {
+			c.Warnf(at(0), node.CodeOverridden, "turns kubelet off, so the node won't join until something starts it")
+		}
 		for _, dropin := range tables(unit, "dropins") {
-			family.CheckScript(&c.Report, tree.As[string](dropin, "contents"), at, nil)
+			if contents := tree.As[string](dropin, "contents"); isKubelet && strings.Contains(contents, "\nExecStart=") {
+				c.Warnf(at(0), node.CodeOverridden, "replaces kubelet's command line, and with it the request's labels, taints and config; use kubeletFlags")
+			}
+			family.CheckScript(&c.Report, tree.As[string](dropin, "contents"), at, traps)
 		}
 	}
 	for i, file := range tables(source, "storage", "files") {
 		at := func(int) report.Place { return c.Doc.Root().Child("storage.files").Index(i) }
-		family.CheckScript(&c.Report, tree.As[string](file, "contents", "inline"), at, nil)
+		family.CheckScript(&c.Report, tree.As[string](file, "contents", "inline"), at, traps)
 	}
 }
 

@@ -33,6 +33,7 @@ var Family = &family.Family{
 	Placeholder: func(text string) string {
 		return `{"ignition": {"version": "3.3.0"}, "storage": {"files": [{"path": "/etc/motd", "append": [{"source": "data:,` + text + `"}]}]}}`
 	},
+	Traps:    traps,
 	Compress: compress,
 	Point:    point,
 }
@@ -86,7 +87,7 @@ func render(job *family.Job) *family.Draft {
 
 	b.addKubelet()
 	h := host.Check(job, host.Linux)
-	b.addHost(h)
+	b.addHost(h, customs)
 	b.addBootstrapNode()
 	b.addFiles(h)
 	if job.Failed() {

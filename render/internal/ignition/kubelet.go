@@ -18,10 +18,11 @@ import (
 const (
 	caPath                  = "/etc/kubernetes/pki/ca.crt"
 	configPath              = "/etc/kubernetes/kubelet.yaml"
-	argumentsPath           = "/etc/kubernetes/kubelet.env"
 	kubeconfigPath          = "/etc/kubernetes/kubelet.conf"
 	bootstrapKubeconfigPath = "/etc/kubernetes/bootstrap-kubelet.conf"
 	staticPodsPath          = "/etc/kubernetes/manifests"
+	// systemd reads this one, and SELinux keeps it out of /etc/kubernetes.
+	argumentsPath = "/etc/userdata-server/kubelet.env"
 )
 
 // oldestKubelet is the first that takes its runtime's socket from the config file.

@@ -14,7 +14,7 @@ type layout struct {
 	Runtime node.Runtime `json:",omitzero"`
 
 	IAM, IPv6, Cgroupfs               bool `json:",omitzero"`
-	HasEnvironment, HasLogins         bool `json:",omitzero"`
+	HasEnvironment, HasCAs, HasLogins bool `json:",omitzero"`
 	AppliesManifests, ReportsProgress bool `json:",omitzero"`
 
 	Slots   int
@@ -105,7 +105,7 @@ func (l *layout) fixedUnits() []unit {
 			units = append(units, unit{name: "userdata-" + name + ".service", contents: contents(l)})
 		}
 	}
-	add(len(l.CASlots) > 0, "trust", trustUnit)
+	add(l.HasCAs, "trust", trustUnit)
 	add(len(l.Pre) > 0, "pre-bootstrap", preUnit)
 	add(len(l.Post) > 0, "post-bootstrap", postUnit)
 	add(l.AppliesManifests, "manifests", manifestsUnit)

@@ -10,6 +10,8 @@ import (
 	"github.com/userdataserver/userdata-server/render/internal/family"
 	"github.com/userdataserver/userdata-server/render/internal/host"
 	"github.com/userdataserver/userdata-server/render/internal/quote"
+	"github.com/userdataserver/userdata-server/render/internal/report"
+	"github.com/userdataserver/userdata-server/render/node"
 )
 
 // compress wraps the config, because Ignition reads gzip only from a source.
@@ -28,7 +30,11 @@ func point(job *family.Job, url string) []byte {
 	for _, ca := range host.CheckCAs(job) {
 		cas = append(cas, string(quote.AppendDataURL(nil, ca, job.DryRun)))
 	}
-	return replacedBy(job, fetchSettings(host.CheckProxy(job), cas, ignitionKeys), tree.Map{"source": url})
+	proxy := host.CheckProxy(job)
+	if proxy != nil && proxy.HasPassword {
+		job.Warnf(report.Field("proxy"), node.CodeLimitation, "the pointer itself holds the proxy's password, since the node needs it for the fetch")
+	}
+	return replacedBy(job, fetchSettings(proxy, cas, ignitionKeys), tree.Map{"source": url})
 }
 
 func replacedBy(job *family.Job, section, resource tree.Map) []byte {

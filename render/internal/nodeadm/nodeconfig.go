@@ -72,6 +72,7 @@ func parseNodeConfig(c *family.Custom, part cloudinit.Part) *nodeConfig {
 	if root == nil {
 		return nil
 	}
+	document.ReadAsKubernetes(root)
 	checker := schema.Checker{Report: &c.Report}
 	checked, _ := checker.Check(document.FreeForm(root), nodeConfigSchema, part.Doc.Root()).(tree.Map)
 	if checked["apiVersion"] != apiVersion || checked["kind"] != kind {
@@ -102,8 +103,8 @@ func (n *nodeConfig) checkValues(c *family.Custom) {
 			c.Errorf(config.At, node.CodeSyntax, "containerd's config can't be read: in its own %s", err.Error())
 		}
 		for _, plugin := range tree.As[tree.Map](parsed, "plugins") {
-			if settings, _ := plugin.(tree.Map); tree.Get(settings, "registry", "mirrors") != nil {
-				c.Warnf(config.At, node.CodeMigration,
+			if settings, _ := plugin.(tree.Map); tree.Get(settings, "registry", "mirrors") != nil && tree.Get(settings, "registry", "config_path") != "" {
+				c.Errorf(config.At, node.CodeConflict,
 					"containerd refuses registry.mirrors beside the config_path that nodeadm sets; use the registries option")
 			}
 		}

@@ -25,7 +25,7 @@ type Checker struct {
 	// Coerce accepts 1 for "1" and "58" for 58. It suits values that we write
 	// anew; those that reach the node as typed must have the right type already.
 	Coerce bool
-	// Exact suits TOML, where "yes" is no boolean and 1.0 no integer.
+	// Exact suits TOML, where 1.0 is no integer.
 	Exact bool
 	// RefuseUnknown makes an unknown field an error. Otherwise it is kept with
 	// a warning, since the node may be newer than we are.
@@ -162,8 +162,8 @@ func (c Checker) scalar(value any, t *Type) any {
 		}
 		return value
 	case Bool:
-		if given == Bool || !c.Exact {
-			return parseBool(text, c.Coerce || given == Bool)
+		if c.Coerce || given == Bool {
+			return parseBool(text)
 		}
 	case Int:
 		if number, ok := parseNumber(text).(int64); ok && t.Min <= number && number <= t.Max && (c.Coerce || given == Float) {
@@ -208,15 +208,15 @@ func parseNumber(text string) any {
 	}
 }
 
-// parseBool also knows the words of YAML 1.1, which Kubernetes reads.
-func parseBool(text string, acceptText bool) any {
+// parseBool also knows the words of YAML 1.1.
+func parseBool(text string) any {
 	switch strings.ToLower(text) {
 	case "yes", "on":
 		return true
 	case "no", "off":
 		return false
 	}
-	if value, err := strconv.ParseBool(text); err == nil && acceptText {
+	if value, err := strconv.ParseBool(text); err == nil {
 		return value
 	}
 	return nil

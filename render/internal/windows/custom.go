@@ -32,17 +32,17 @@ var traps = []family.Trap{
 	},
 	{
 		Text: "Restart-Computer", Code: node.CodeMigration,
-		Message: "custom data runs before bootstrap, which a restart would cut off; use postBootstrap",
+		Message: "this runs before bootstrap, which a restart would cut off; use postBootstrap",
 	},
 }
 
 var (
 	tagNames = `(` + strings.Join(quote.LaunchTags, "|") + `)`
 	openTag  = regexp.MustCompile(`(?i)^<` + tagNames + `>`)
-	// A tag closes its element only before another element or the end. Elsewhere
-	// it is in a string or a comment.
-	closeTag = regexp.MustCompile(`(?i)</` + tagNames + `>\s*(<` + tagNames + `>|$)`)
-	lineTag  = regexp.MustCompile(`(?im)^<` + tagNames + `>.*</` + tagNames + `>\s*\z|^<powershell>\s*$`)
+	// A tag closes its element only before another element or the end, with at
+	// most comment lines between. Elsewhere it is in a string or a comment.
+	closeTag = regexp.MustCompile(`(?i)</` + tagNames + `>\s*(?:(?m:^)#.*\s*)*(<` + tagNames + `>|$)`)
+	anyTag   = regexp.MustCompile(`(?i)^</?` + tagNames + `>`)
 )
 
 const maxElements = 50
@@ -58,25 +58,23 @@ func parseCustom(c *family.Custom) *customData {
 	here := func() report.Place {
 		return c.Doc.Line(1 + strings.Count(c.Text[:len(strings.TrimRightFunc(c.Text, unicode.IsSpace))-len(rest)], "\n"))
 	}
-	if !openTag.MatchString(rest) {
-		// A bare script. Tags on lines of their own still end it.
-		end := len(rest)
-		if quote.HasLaunchTag(rest) {
-			if found := lineTag.FindStringIndex(rest); found != nil && !strings.Contains(rest[found[0]:], "\n'@") && !strings.Contains(rest[found[0]:], "\n\"@") {
-				end = found[0]
-			}
-		}
-		d.addScript(rest[:end])
-		rest = rest[end:]
-	}
+	// A bare script ends at a tag that starts a line.
+	bare := rest[:firstTagLine(rest)]
+	d.addScript(bare)
+	rest = rest[len(bare):]
 	for count := 0; rest != ""; count++ {
-		tag := canonicalTag(openTag.FindStringSubmatch(rest)[1])
+		opening := openTag.FindStringSubmatch(rest)
+		if opening == nil {
+			c.Errorf(here(), node.CodeSyntax, "this tag closes nothing; remove it, or add the one that opens")
+			return nil
+		}
+		tag := canonicalTag(opening[1])
 		text, after, closed := cutElement(rest[len(tag)+len("<>"):], tag)
 		switch {
 		case count == maxElements:
 			c.Errorf(here(), node.CodeTooLarge, "has over %d tags; join the scripts", maxElements)
 			return nil
-		case !closed:
+		case !closed, firstTagLine(text) < len(text):
 			c.Errorf(here(), node.CodeSyntax, "<%s> needs its closing tag, with nothing after it but another tag", report.Known(tag))
 			return nil
 		case tag == "powershell":
@@ -87,6 +85,27 @@ func parseCustom(c *family.Custom) *customData {
 		rest = after
 	}
 	return d
+}
+
+// firstTagLine returns the offset of the first tag that starts a line of code, or the script's length.
+func firstTagLine(script string) int {
+	offset, closer := 0, ""
+	for line := range strings.Lines(script) {
+		code := strings.TrimSpace(line)
+		switch {
+		case closer == "#>" && strings.Contains(code, closer), closer != "" && strings.HasPrefix(line, closer):
+			closer = ""
+		case closer != "":
+		case strings.HasPrefix(code, "<") && anyTag.MatchString(code):
+			return offset + strings.IndexByte(line, '<')
+		case strings.HasSuffix(code, `@'`), strings.HasSuffix(code, `@"`): // a here-string
+			closer = code[len(code)-1:] + "@"
+		case strings.Contains(code, "<#") && !strings.Contains(code, "#>"):
+			closer = "#>"
+		}
+		offset += len(line)
+	}
+	return len(script)
 }
 
 func canonicalTag(name string) string {

@@ -26,6 +26,7 @@ var Family = &family.Family{
 		family.PreBootstrap: {}, family.PostBootstrap: {},
 	}),
 	Instead:     map[family.Option]report.Known{family.BootstrapToken: "its nodes join with their IAM role, so remove it"},
+	Traps:       traps,
 	Render:      render,
 	Placeholder: func(text string) string { return "# " + text + "\n" },
 }
