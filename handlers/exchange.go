@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/userdataserver/userdata-server/internal/cork"
 	"github.com/userdataserver/userdata-server/internal/pipeline"
 	"github.com/userdataserver/userdata-server/render"
 	"github.com/userdataserver/userdata-server/render/node"
@@ -47,7 +48,7 @@ func (s *Server) exchange(w http.ResponseWriter, r *http.Request, route string, 
 	if o.problem != nil {
 		writeProblem(w, o.problem)
 	} else {
-		writeOutput(w, o.output, body.bytes[:0])
+		writeOutput(w, r, o.output, body.bytes[:0])
 	}
 }
 
@@ -63,7 +64,7 @@ func (s *Server) run(ctx context.Context, request *pipeline.Request) (*pipeline.
 
 var noStore, noSniff = []string{"no-store"}, []string{"nosniff"}
 
-func writeOutput(w http.ResponseWriter, output *pipeline.Output, buffer []byte) {
+func writeOutput(w http.ResponseWriter, r *http.Request, output *pipeline.Output, buffer []byte) {
 	encoded, contentType := output.Encode(buffer)
 	header := w.Header()
 	header["Content-Type"] = []string{contentType}
@@ -72,7 +73,7 @@ func writeOutput(w http.ResponseWriter, output *pipeline.Output, buffer []byte) 
 	if len(output.Warnings) > 0 {
 		header["Warning"] = warningHeaders(output.Warnings)
 	}
-	_, _ = w.Write(encoded)
+	cork.Send(w, r, encoded)
 }
 
 // maxWarningBytes keeps the headers within the 4 KB that some proxies allow.

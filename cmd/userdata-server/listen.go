@@ -15,6 +15,7 @@ import (
 
 	"github.com/userdataserver/userdata-server/handlers"
 	"github.com/userdataserver/userdata-server/internal/connlimit"
+	"github.com/userdataserver/userdata-server/internal/cork"
 )
 
 const (
@@ -65,8 +66,8 @@ func (c *serveCommand) serve(server *handlers.Server, tlsConfig *tls.Config, log
 		if err != nil {
 			return fmt.Errorf("--%s: %w", l.flag, err)
 		}
-		if sockets[i] = socket; l.tls != nil {
-			sockets[i] = tls.NewListener(socket, l.tls)
+		if sockets[i] = (cork.Listener{Listener: socket}); l.tls != nil {
+			sockets[i] = tls.NewListener(sockets[i], l.tls)
 		}
 	}
 	failed := make(chan error, len(listeners))
@@ -76,6 +77,7 @@ func (c *serveCommand) serve(server *handlers.Server, tlsConfig *tls.Config, log
 			Handler:           server.Handler(l.routes),
 			ReadHeaderTimeout: readHeaderTimeout, ReadTimeout: readTimeout, WriteTimeout: writeTimeout, IdleTimeout: idleTimeout,
 			MaxHeaderBytes: maxHeaderBytes,
+			ConnContext:    cork.ConnContext,
 			ConnState:      connlimit.New(max(minConnections, connectionsPerRequest*c.MaxConcurrent)).ConnState,
 			// These are mostly failed handshakes, which any port scan causes.
 			ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelDebug),
