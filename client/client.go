@@ -29,7 +29,7 @@ type Config struct {
 	// Token is a bearer token. TokenFile holds one instead, and is read for each
 	// request, so a projected ServiceAccount token can rotate.
 	Token, TokenFile string
-	// CAFile holds the server's CA, in PEM. It can't be used with HTTPClient.
+	// CAFile holds the server's CA, in PEM, and is read once. It can't be used with HTTPClient.
 	CAFile string
 	// HTTPClient can add a client certificate, or tracing.
 	HTTPClient *http.Client
@@ -124,6 +124,9 @@ func (p Params) query() string {
 // EC2 API takes. A refusal is an *Error. Overload and network failures are tried
 // again, which is safe because rendering has no side effects.
 func (c *Client) Render(ctx context.Context, family string, options *node.Options, params Params) (*node.Envelope, error) {
+	if options == nil || len(options.ProfileUserData) > 0 {
+		return nil, errors.New("client: options must be given, without ProfileUserData, which only a server can fill")
+	}
 	body, err := json.Marshal(options)
 	if err != nil {
 		return nil, fmt.Errorf("client: %w", err)

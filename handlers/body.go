@@ -8,16 +8,17 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/userdataserver/userdata-server/internal/pipeline"
 )
 
 const (
 	maxBody = 1 << 20
 	// ordinaryBody is the size of a pooled buffer. Every request may have one.
 	ordinaryBody = 8 << 10
-	// sharedMemory is for all bodies past that size. Those past largeBody get only
+	// sharedMemory is for all bodies past that size. Those past pipeline.LargeBody get only
 	// half of it, so that they never crowd out the requests that fit EC2's limit.
 	sharedMemory = 12 << 20
-	largeBody    = 64 << 10
 	// stalledAfter is how long a body may take to arrive while others need its memory.
 	stalledAfter = time.Second
 )
@@ -93,7 +94,7 @@ func (b *bodyReader) claim(w http.ResponseWriter, body *body, more int) bool {
 		body.control, body.since, b.arriving = http.NewResponseController(w), time.Now(), append(b.arriving, body)
 	}
 	limit := sharedMemory
-	if len(body.bytes) >= largeBody {
+	if len(body.bytes) >= pipeline.LargeBody {
 		limit /= 2
 	}
 	for b.claimed+more > limit {

@@ -39,6 +39,7 @@ func TestPointers(t *testing.T) {
 			replica.setClients(clientsFile)
 			time.Sleep(time.Minute)
 			expect(t, replica.get(path), 403, "expired")
+			hasAll(t, replica.logs.String(), `"cause":"the pointer has expired`, `"cause":"the pointer was altered`)
 
 			token := strings.TrimPrefix(path, "/v1/boot/")
 			if strings.Contains(issuer.logs.String()+replica.logs.String()+replica.get("/metrics").Body.String(), token[:20]) {
@@ -51,7 +52,7 @@ func TestPointers(t *testing.T) {
 func TestPointersThatAreRefused(t *testing.T) {
 	f := newFixture(t, "")
 	expect(t, f.post("eks?delivery=pointer", "profiles: [demo]"), 400, "expiresAt")
-	expect(t, f.post("eks"+pointerQuery(-time.Minute), "profiles: [demo]"), 422, "expiresAt")
+	expect(t, f.post("eks"+pointerQuery(-time.Minute), "clusterName: a"), 422, "expiresAt", "caBundle")
 	expect(t, f.post("eks"+pointerQuery(2*time.Hour), "profiles: [demo]"), 422, "--pointer-max-ttl")
 	expect(t, f.post("nodeadm"+pointerQuery(time.Minute), "profiles: [demo]"), 422, "nodeadm")
 	expect(t, f.post("eks"+pointerQuery(time.Minute), "profiles: [demo]\nfiles: [{path: /a, content: !!binary /w==}]"), 422, "binary")

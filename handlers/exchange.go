@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/userdataserver/userdata-server/internal/connlimit"
 	"github.com/userdataserver/userdata-server/internal/cork"
 	"github.com/userdataserver/userdata-server/internal/pipeline"
 	"github.com/userdataserver/userdata-server/render"
@@ -22,6 +23,9 @@ type outcome struct {
 	problem *problem
 }
 
+// answerWithin leaves time to render and write within five seconds.
+const answerWithin = 4500 * time.Millisecond
+
 // exchange is what the rendering routes share. read fills in the request.
 func (s *Server) exchange(w http.ResponseWriter, r *http.Request, route string, read func(*pipeline.Request, *body) error) {
 	start := time.Now()
@@ -32,6 +36,7 @@ func (s *Server) exchange(w http.ResponseWriter, r *http.Request, route string, 
 	o := outcome{route: route, family: unknownFamily, status: http.StatusOK}
 	err := read(&request, body)
 	if err == nil {
+		request.Deadline = start.Add(answerWithin)
 		o.output, err = s.run(r.Context(), &request)
 	}
 	if err != nil {
@@ -59,6 +64,8 @@ func (s *Server) run(ctx context.Context, request *pipeline.Request) (*pipeline.
 	if s.admitted.Add(1) > int64(s.config.MaxConcurrent) {
 		return nil, overloaded("the server is at its limit of concurrent requests; try again")
 	}
+	connlimit.Protect(ctx)
+	defer connlimit.Unprotect(ctx)
 	return s.config.Pipeline.Run(ctx, request)
 }
 

@@ -37,6 +37,8 @@ type Server struct {
 	draining atomic.Bool
 	admitted atomic.Int64
 	bodies   bodyReader
+	// lastOverloadLog is in seconds since 1970.
+	lastOverloadLog atomic.Int64
 }
 
 // New returns a Server.

@@ -39,11 +39,14 @@ type fakeSecrets struct {
 	waiting chan struct{}
 }
 
-func (f *fakeSecrets) Get(_ context.Context, ref node.SecretRef) (string, error) {
+func (f *fakeSecrets) Get(ctx context.Context, ref node.SecretRef) (string, error) {
 	f.calls.Add(1)
 	switch ref.ID {
 	case "ok/gone":
 		return "", &secrets.Error{Cause: secrets.CauseNotFound, Message: "not found"}
+	case "ok/never":
+		<-ctx.Done()
+		fallthrough
 	case "ok/down":
 		return "", &secrets.Error{Cause: secrets.CauseTimeout, Message: "timed out"}
 	case "ok/empty":

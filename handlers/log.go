@@ -3,6 +3,8 @@ package handlers
 import (
 	"log/slog"
 	"net/http"
+	"strings"
+	"time"
 
 	"github.com/userdataserver/userdata-server/internal/pipeline"
 	"github.com/userdataserver/userdata-server/render/node"
@@ -20,7 +22,7 @@ func (s *Server) log(r *http.Request, request *pipeline.Request, o *outcome) {
 	}
 	// A line for each success, or for each request shed, would slow a burst down.
 	level := slog.LevelDebug
-	if o.problem != nil && !o.problem.overload {
+	if o.problem != nil && (!o.problem.overload || s.firstOverloadThisSecond()) {
 		level = slog.LevelInfo
 	}
 	if !s.config.Log.Enabled(ctx, level) {
@@ -32,8 +34,19 @@ func (s *Server) log(r *http.Request, request *pipeline.Request, o *outcome) {
 	}
 	if o.problem != nil {
 		attrs = append(attrs, slog.Any("faults", faultsToLog(o.problem.Errors)))
+		switch {
+		case o.problem.cause != nil:
+			attrs = append(attrs, slog.String("cause", o.problem.cause.Error()))
+		case o.status == http.StatusForbidden, o.status == http.StatusServiceUnavailable: // these quote no option
+			attrs = append(attrs, slog.String("cause", o.problem.Detail))
+		}
 	}
 	s.config.Log.LogAttrs(ctx, level, "request", attrs...)
+}
+
+func (s *Server) firstOverloadThisSecond() bool {
+	now := time.Now().Unix()
+	return s.lastOverloadLog.Swap(now) != now
 }
 
 func faultsToLog(findings []node.Finding) []string {
@@ -41,8 +54,9 @@ func faultsToLog(findings []node.Finding) []string {
 	faults := []string{}
 	for _, finding := range findings[:min(len(findings), most)] {
 		fault := string(finding.Code)
-		if finding.Code != node.CodeUnknownField { // such a name may be a value in the wrong place
-			fault += " " + finding.Field
+		// An unknown name, or a map's key, may be a value in the wrong place.
+		if finding.Code != node.CodeUnknownField {
+			fault += " " + finding.Field[:strings.IndexAny(finding.Field+".", ".[")]
 		}
 		faults = append(faults, fault)
 	}

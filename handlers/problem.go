@@ -22,6 +22,8 @@ var statuses = map[pipeline.Kind]int{
 type problem struct {
 	node.Problem
 	overload bool
+	// cause is for the log alone.
+	cause error
 }
 
 func (p *problem) Error() string { return p.Detail }

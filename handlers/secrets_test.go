@@ -3,6 +3,8 @@ package handlers_test
 import (
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 )
 
 func withSecret(ref string) string {
@@ -56,6 +58,24 @@ func TestWhoMayHaveWhat(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAMissingSecretHidesNoOtherFault(t *testing.T) {
+	f := newFixture(t, clientsFile)
+	expect(t, f.post("eks", withSecret("{id: ok/gone}")+"\nlabels: {password=hunter2: }"), 422, "not found", "labels[password=hunter2]")
+	if hasAll(t, f.logs.String(), "invalid labels"); strings.Contains(f.logs.String(), "hunter2") {
+		t.Errorf("a label's key is in the log:\n%s", &f.logs)
+	}
+}
+
+func TestASecretThatNeverComesIsA503InTime(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		start := time.Now()
+		expect(t, newFixture(t, clientsFile).post("eks", withSecret("{id: ok/never}")), 503)
+		if waited := time.Since(start); waited >= 5*time.Second {
+			t.Errorf("answered after %v", waited)
+		}
+	})
 }
 
 func TestARefusalDoesNotTellWhatExists(t *testing.T) {

@@ -37,10 +37,13 @@ func (s *Server) authenticate(r *http.Request) (pipeline.Caller, error) {
 	client, err := s.config.Clients().Authenticate(r, s.config.Reviewer)
 	switch {
 	case errors.Is(err, clients.ErrUnavailable):
-		s.config.Log.Warn("can't review a token", "error", err)
-		return pipeline.Caller{}, newProblem(http.StatusServiceUnavailable, clients.ErrUnavailable.Error()+"; try again")
+		unavailable := newProblem(http.StatusServiceUnavailable, clients.ErrUnavailable.Error()+"; try again")
+		unavailable.cause = err
+		return pipeline.Caller{}, unavailable
 	case err != nil:
-		return pipeline.Caller{}, newProblem(http.StatusUnauthorized, "unknown caller; send a client's token as Authorization: Bearer, or its certificate")
+		unknown := newProblem(http.StatusUnauthorized, "unknown caller; send a client's token as Authorization: Bearer, or its certificate")
+		unknown.cause = err
+		return pipeline.Caller{}, unknown
 	}
 	return pipeline.Caller{Name: client.Name, Grants: client}, nil
 }

@@ -1,6 +1,7 @@
 // Package secrets reads AWS Secrets Manager through a bounded cache, and decides
 // which references a set of patterns allows. It works in networks that have a
-// private CA, their own endpoints and a mandatory proxy.
+// private CA, their own endpoints and a mandatory proxy. It serves
+// cmd/userdata-server and has no stable Go API.
 package secrets
 
 import (

@@ -21,6 +21,7 @@ func TestCommands(t *testing.T) {
 		code                        int
 	}{
 		{"version", "", "userdata-server ", "", 0},
+		{"--version", "", "userdata-server ", "", 0},
 		{"render AL2023 -f " + example("nodeadm.yaml"), "", "kind: NodeConfig", "", 0},
 		{"render eks --format json --profiles " + example("profiles"), "profiles: [demo]", `"family": "eks"`, "", 0},
 		{"render custom --user-data " + files + "/data.bin", "", "\x00\xff\r\n", "", 0},

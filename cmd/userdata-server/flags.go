@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/userdataserver/userdata-server/internal/pipeline"
-	"github.com/userdataserver/userdata-server/internal/pointer"
 )
 
 // The flags that several commands have.
@@ -30,8 +29,8 @@ type pointerFlags struct {
 	PointerMaxTTL time.Duration `env:"USERDATA_POINTER_MAX_TTL" default:"24h" help:"The latest expiresAt accepted."`
 }
 
-// pointers returns nil when the flags don't set them up.
-func (f pointerFlags) pointers(loadKeys func() (func() *pointer.Keys, error)) (*pipeline.Pointers, error) {
+// pointers returns them without their Keys, or nil when the flags don't set them up.
+func (f pointerFlags) pointers() (*pipeline.Pointers, error) {
 	if f.PointerKeys == "" && f.PublicURL == "" {
 		return nil, nil
 	}
@@ -42,6 +41,8 @@ func (f pointerFlags) pointers(loadKeys func() (func() *pointer.Keys, error)) (*
 	if err != nil || parsed.Scheme != "https" && parsed.Scheme != "http" || parsed.Host == "" || parsed.User != nil || parsed.RawQuery+parsed.Fragment != "" {
 		return nil, errors.New("--public-url must be a URL such as https://userdata.example.com, with no credentials or query")
 	}
-	keys, err := loadKeys()
-	return &pipeline.Pointers{Keys: keys, PublicURL: f.PublicURL, MaxTTL: f.PointerMaxTTL}, err
+	if f.PointerMaxTTL <= 0 {
+		return nil, errors.New("--pointer-max-ttl must be above zero")
+	}
+	return &pipeline.Pointers{PublicURL: f.PublicURL, MaxTTL: f.PointerMaxTTL}, nil
 }

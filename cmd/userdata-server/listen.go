@@ -73,12 +73,15 @@ func (c *serveCommand) serve(server *handlers.Server, tlsConfig *tls.Config, log
 	failed := make(chan error, len(listeners))
 	servers := make([]*http.Server, len(listeners))
 	for i, l := range listeners {
+		limit := connlimit.New(max(minConnections, connectionsPerRequest*c.MaxConcurrent))
 		servers[i] = &http.Server{
 			Handler:           server.Handler(l.routes),
 			ReadHeaderTimeout: readHeaderTimeout, ReadTimeout: readTimeout, WriteTimeout: writeTimeout, IdleTimeout: idleTimeout,
 			MaxHeaderBytes: maxHeaderBytes,
-			ConnContext:    cork.ConnContext,
-			ConnState:      connlimit.New(max(minConnections, connectionsPerRequest*c.MaxConcurrent)).ConnState,
+			ConnState:      limit.ConnState,
+			ConnContext: func(ctx context.Context, conn net.Conn) context.Context {
+				return cork.ConnContext(limit.ConnContext(ctx, conn), conn)
+			},
 			// These are mostly failed handshakes, which any port scan causes.
 			ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelDebug),
 		}

@@ -16,6 +16,8 @@ import (
 var version string
 
 type commands struct {
+	VersionFlag kong.VersionFlag `name:"version" hidden:""`
+
 	Serve   serveCommand   `cmd:"" default:"withargs" help:"Run the service. This is the default."`
 	Render  renderCommand  `cmd:"" help:"Render one request to standard output, with no server."`
 	Check   checkCommand   `cmd:"" help:"Validate profiles and a clients file."`
@@ -24,6 +26,7 @@ type commands struct {
 
 func main() {
 	command := kong.Parse(&commands{},
+		kong.Vars{"version": "userdata-server " + buildVersion()},
 		kong.Name("userdata-server"),
 		kong.Description("Renders the userdata that makes an EC2 instance join a Kubernetes cluster."),
 	)

@@ -49,6 +49,9 @@ func (c *renderCommand) Run() error {
 	if request.Query, err = pipeline.ParseQuery(c.query()); err != nil {
 		return err
 	}
+	if c.Client != "" && !request.Query.Pointer {
+		return errors.New("--client has no effect without --delivery pointer; remove it")
+	}
 	if err := c.readInput(request); err != nil {
 		return err
 	}
@@ -119,12 +122,15 @@ func (c *renderCommand) pipeline() (*pipeline.Pipeline, error) {
 		}
 		config.Profiles = func() *profiles.Set { return set }
 	}
-	config.Pointers, err = c.pointers(func() (func() *pointer.Keys, error) {
-		keys, err := pointer.LoadKeys(c.PointerKeys)
-		return func() *pointer.Keys { return keys }, err
-	})
-	if err != nil {
+	if config.Pointers, err = c.pointers(); err != nil {
 		return nil, err
+	}
+	if config.Pointers != nil {
+		keys, err := pointer.LoadKeys(c.PointerKeys)
+		if err != nil {
+			return nil, err
+		}
+		config.Pointers.Keys = func() *pointer.Keys { return keys }
 	}
 	config.Secrets, err = secrets.New(secrets.Config{
 		CABundle: c.AWSCABundle, ServiceEndpoints: c.AWSServiceEndpoints, Logger: slog.New(slog.DiscardHandler),

@@ -42,8 +42,8 @@ type serveCommand struct {
 const gcPercent = 300
 
 func (c *serveCommand) Run() error {
-	if c.MaxConcurrent < 1 || min(c.SecretTTL, c.SecretMaxStale, c.DrainDelay) < 0 {
-		return errors.New("--max-concurrent must be at least 1, and no duration may be negative")
+	if c.MaxConcurrent < 1 || c.DrainDelay < 0 {
+		return errors.New("--max-concurrent must be at least 1, and --drain-delay can't be negative")
 	}
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(gcPercent)
@@ -81,12 +81,14 @@ func (c *serveCommand) pipeline(w watcher) (*pipeline.Pipeline, error) {
 			return nil, err
 		}
 	}
-	config.Pointers, err = c.pointers(func() (func() *pointer.Keys, error) {
-		load := func() (*pointer.Keys, error) { return pointer.LoadKeys(c.PointerKeys) }
-		return watch(w, "pointer-keys", load, fixedPaths[pointer.Keys](c.PointerKeys))
-	})
-	if err != nil {
+	if config.Pointers, err = c.pointers(); err != nil {
 		return nil, err
+	}
+	if config.Pointers != nil {
+		load := func() (*pointer.Keys, error) { return pointer.LoadKeys(c.PointerKeys) }
+		if config.Pointers.Keys, err = watch(w, "pointer-keys", load, fixedPaths[pointer.Keys](c.PointerKeys)); err != nil {
+			return nil, err
+		}
 	}
 	var p *pipeline.Pipeline
 	config.Secrets, err = secrets.New(secrets.Config{

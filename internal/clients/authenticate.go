@@ -26,7 +26,8 @@ func (s *Set) Authenticate(r *http.Request, reviewer *TokenReviewer) (*Client, e
 		if r.TLS == nil || len(r.TLS.VerifiedChains) == 0 {
 			return nil, ErrUnknown
 		}
-		return known(s.byCommonName[r.TLS.VerifiedChains[0][0].Subject.CommonName])
+		name := r.TLS.VerifiedChains[0][0].Subject.CommonName
+		return known(s.byCommonName[name], name)
 	}
 	scheme, token, _ := strings.Cut(header, " ")
 	if !strings.EqualFold(scheme, "Bearer") {
@@ -47,12 +48,15 @@ func (s *Set) Authenticate(r *http.Request, reviewer *TokenReviewer) (*Client, e
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrUnavailable, err)
 	}
-	return known(s.byUsername[username])
+	if username == "" {
+		return nil, fmt.Errorf("%w: Kubernetes refuses the token, which may have expired or have another audience", ErrUnknown)
+	}
+	return known(s.byUsername[username], username)
 }
 
-func known(client *Client) (*Client, error) {
+func known(client *Client, identity string) (*Client, error) {
 	if client == nil {
-		return nil, ErrUnknown
+		return nil, fmt.Errorf("%w: %q is not in the clients file", ErrUnknown, identity)
 	}
 	return client, nil
 }

@@ -5,10 +5,12 @@ package connlimit
 
 import (
 	"container/list"
+	"context"
 	"crypto/tls"
 	"net"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -28,6 +30,8 @@ type Limit struct {
 type entry struct {
 	conn    net.Conn
 	changed time.Time
+	// protected is set while the server itself is what the connection waits for.
+	protected atomic.Bool
 }
 
 // New returns a Limit of most connections.
@@ -35,15 +39,32 @@ func New(most int) *Limit {
 	return &Limit{most: most, elements: map[net.Conn]*list.Element{}}
 }
 
-// ConnState is for http.Server. For a new connection it waits until there is
-// room, which leaves later ones in the kernel's queue.
-func (l *Limit) ConnState(conn net.Conn, state http.ConnState) {
-	if state == http.StateNew {
-		for !l.admit(conn) {
-			time.Sleep(grace / 100)
-		}
-		return
+type contextKey struct{}
+
+// ConnContext is for http.Server. It waits until there is room for the new
+// connection, which leaves later ones in the kernel's queue.
+func (l *Limit) ConnContext(ctx context.Context, conn net.Conn) context.Context {
+	e := &entry{conn: conn}
+	for !l.admit(e) {
+		time.Sleep(grace / 100)
 	}
+	return context.WithValue(ctx, contextKey{}, e)
+}
+
+// Protect keeps a request's connection open until Unprotect.
+func Protect(ctx context.Context) { setProtected(ctx, true) }
+
+// Unprotect undoes Protect.
+func Unprotect(ctx context.Context) { setProtected(ctx, false) }
+
+func setProtected(ctx context.Context, protected bool) {
+	if e, ok := ctx.Value(contextKey{}).(*entry); ok {
+		e.protected.Store(protected)
+	}
+}
+
+// ConnState is for http.Server.
+func (l *Limit) ConnState(conn net.Conn, state http.ConnState) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	switch element := l.elements[conn]; {
@@ -56,12 +77,15 @@ func (l *Limit) ConnState(conn net.Conn, state http.ConnState) {
 	}
 }
 
-func (l *Limit) admit(conn net.Conn) bool {
+func (l *Limit) admit(e *entry) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if len(l.elements) >= l.most {
 		oldest := l.byAge.Front()
-		if time.Since(entryOf(oldest).changed) < grace {
+		for oldest != nil && entryOf(oldest).protected.Load() {
+			oldest = oldest.Next()
+		}
+		if oldest == nil || time.Since(entryOf(oldest).changed) < grace {
 			return false
 		}
 		stalled := l.remove(oldest)
@@ -70,7 +94,8 @@ func (l *Limit) admit(conn net.Conn) bool {
 		}
 		_ = stalled.Close()
 	}
-	l.elements[conn] = l.byAge.PushBack(&entry{conn, time.Now()})
+	e.changed = time.Now()
+	l.elements[e.conn] = l.byAge.PushBack(e)
 	return true
 }
 

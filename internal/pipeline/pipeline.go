@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"github.com/userdataserver/userdata-server/internal/document"
 	"github.com/userdataserver/userdata-server/internal/profiles"
@@ -53,6 +54,8 @@ type Request struct {
 	UserData string
 	Query    Query
 	Caller   Caller
+	// Deadline, unless zero, ends any wait for a turn or a secret.
+	Deadline time.Time
 
 	// SecretIDs is set by Run, even when it fails, to the secrets that the
 	// server was to read.
@@ -75,7 +78,7 @@ func (p *Pipeline) Run(ctx context.Context, request *Request) (*Output, error) {
 	if err != nil {
 		return nil, &Error{Kind: NotFound, Detail: err.Error()}
 	}
-	turn := p.workers.turnFor(len(request.Body))
+	turn := p.workers.turnFor(len(request.Body), request.Deadline)
 	defer turn.release()
 	if err := turn.take(ctx); err != nil {
 		return nil, err
@@ -89,9 +92,11 @@ func (p *Pipeline) Run(ctx context.Context, request *Request) (*Output, error) {
 		return nil, err
 	}
 	params, renderer := request.Query.Params, p.renderer.Load()
-	if request.Query.Pointer && len(faults) == 0 {
-		if params.PointerURL, err = p.config.Pointers.seal(family, own, request); err != nil {
-			return nil, err
+	if request.Query.Pointer {
+		var refused []node.Finding
+		params.PointerURL, refused = p.config.Pointers.seal(family, own, request)
+		if faults = append(faults, refused...); refused != nil {
+			params.MaxSize = render.NoLimit
 		}
 	}
 	pending, wellFormed, err := authorizeSecrets(options, request)
@@ -102,9 +107,11 @@ func (p *Pipeline) Run(ctx context.Context, request *Request) (*Output, error) {
 		params.DryRun = true // it will be refused, so only its other faults are wanted
 	case len(pending) > 0 && !params.DryRun:
 		turn.release() // waiting for AWS takes no processor
-		if err := p.fetch(ctx, pending); err != nil {
+		refused, err := p.fetch(ctx, request.Deadline, pending)
+		if err != nil {
 			return nil, err
 		}
+		faults, params.DryRun = refused, refused != nil
 		if err := turn.take(ctx); err != nil {
 			return nil, err
 		}

@@ -16,6 +16,9 @@ import (
 // BootPath is the route that a token is appended to.
 const BootPath = "/v1/boot/"
 
+// clockSkew is how far the clock of the replica that sealed a token may be ahead.
+const clockSkew = 5 * time.Minute
+
 // Pointers sets up delivery=pointer.
 type Pointers struct {
 	Keys func() *pointer.Keys
@@ -25,25 +28,28 @@ type Pointers struct {
 }
 
 // seal returns the URL that stands for the request's own options, without those of profiles.
-func (p *Pointers) seal(family string, own *node.Options, request *Request) (string, error) {
+func (p *Pointers) seal(family string, own *node.Options, request *Request) (string, []node.Finding) {
+	refuse := func(code node.Code, field, message string) (string, []node.Finding) {
+		return "", []node.Finding{{Code: code, Field: field, Message: message}}
+	}
 	if p == nil {
-		return "", fieldFailure(Invalid, node.CodeUnsupported, "delivery", "pointers need --pointer-keys and --public-url; set them, or use inline")
+		return refuse(node.CodeUnsupported, "delivery", "pointers need --pointer-keys and --public-url; set them, or use inline")
 	}
 	expiresAt := request.Query.ExpiresAt
 	if ttl := time.Until(expiresAt); ttl <= 0 || ttl > p.MaxTTL {
-		return "", fieldFailure(Invalid, node.CodeInvalid, "expiresAt", fmt.Sprintf("must be in the future, by at most %s (--pointer-max-ttl)", p.MaxTTL))
+		return refuse(node.CodeInvalid, "expiresAt", fmt.Sprintf("must be in the future, by at most %s (--pointer-max-ttl)", p.MaxTTL))
 	}
 	ordered := *own
 	ordered.Taints = slices.SortedFunc(slices.Values(own.Taints), func(a, b node.Taint) int { return cmp.Compare(a.String(), b.String()) })
 	encoded, err := json.Marshal(&ordered)
 	if err != nil {
-		return "", fieldFailure(Invalid, node.CodeUnsupported, "delivery", "a pointer can't carry binary content; put it in a secret or a profile")
+		return refuse(node.CodeUnsupported, "delivery", "a pointer can't carry binary content; put it in a secret or a profile")
 	}
 	token, err := p.Keys().Seal(pointer.Claims{
 		Family: family, Client: request.Caller.Name, Expires: expiresAt.Unix(), DryRun: request.Query.DryRun, Request: encoded,
 	})
 	if err != nil {
-		return "", fieldFailure(Invalid, node.CodeTooLarge, "delivery", err.Error())
+		return refuse(node.CodeTooLarge, "delivery", err.Error())
 	}
 	return strings.TrimRight(p.PublicURL, "/") + BootPath + token, nil
 }
@@ -57,6 +63,10 @@ func (p *Pipeline) Redeem(token string) (*Request, error) {
 	claims, err := p.config.Pointers.Keys().Open(token, time.Now())
 	if err != nil {
 		return nil, &Error{Kind: Forbidden, Detail: err.Error()}
+	}
+	// The render command can seal with a limit of its own.
+	if time.Until(time.Unix(claims.Expires, 0)) > p.config.Pointers.MaxTTL+clockSkew {
+		return nil, &Error{Kind: Forbidden, Detail: "the pointer expires later than --pointer-max-ttl allows"}
 	}
 	return &Request{
 		Family: claims.Family,

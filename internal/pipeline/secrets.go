@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/userdataserver/userdata-server/internal/secretref"
 	"github.com/userdataserver/userdata-server/render/node"
@@ -54,11 +55,20 @@ func authorizeSecrets(options *node.Options, request *Request) (pending []node.R
 }
 
 // fetch resolves the references side by side, so that the slowest sets the time.
-func (p *Pipeline) fetch(ctx context.Context, pending []node.Reference) error {
+// It returns the faults of secrets that can't be had, or an error if trying again may help.
+func (p *Pipeline) fetch(ctx context.Context, deadline time.Time, pending []node.Reference) ([]node.Finding, error) {
+	if !deadline.IsZero() {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithDeadline(ctx, deadline)
+		defer cancel()
+	}
 	errs := make([]error, len(pending))
 	resolve := func(i int) {
 		value := pending[i].Value
 		value.Text, errs[i] = p.config.Secrets.Get(ctx, *value.SecretRef)
+		if errs[i] == nil && value.Text == "" && !strings.HasPrefix(pending[i].Field, "files[") {
+			errs[i] = errors.New("the secret is empty; give it a value, or remove the reference")
+		}
 		value.Fetched = errs[i] == nil
 	}
 	var others sync.WaitGroup
@@ -68,24 +78,21 @@ func (p *Pipeline) fetch(ctx context.Context, pending []node.Reference) error {
 	resolve(0)
 	others.Wait()
 
-	kind := Unavailable
+	allTemporary := true
 	var faults []node.Finding
 	for i, err := range errs {
-		if err == nil && pending[i].Value.Text == "" && !strings.HasPrefix(pending[i].Field, "files[") {
-			err = errors.New("the secret is empty; give it a value, or remove the reference")
-		}
 		if err == nil {
 			continue
 		}
 		if temporary, ok := errors.AsType[temporaryError](err); !ok || !temporary.Temporary() {
-			kind = Invalid
+			allTemporary = false
 		}
 		faults = append(faults, node.Finding{Code: node.CodeSecret, Field: pending[i].Field, Message: err.Error()})
 	}
-	if len(faults) > 0 {
-		return failure(kind, faults...)
+	if len(faults) > 0 && allTemporary {
+		return nil, failure(Unavailable, faults...)
 	}
-	return nil
+	return faults, nil
 }
 
 type temporaryError interface {
