@@ -82,6 +82,19 @@ func TestEverySpellingOfTheCAGivesTheSameBytes(t *testing.T) {
 	}
 }
 
+func TestGoValuesInKubeletConfig(t *testing.T) {
+	o := options(t, "nodeadm", "")
+	o.KubeletConfig = node.KubeletConfig{"maxPods": uint8(9), "kubeReserved": map[string]string{"cpu": "1"}, "clusterDNS": []string{"10.1.1.1"}}
+	hasConfig("maxPods", "9", "kubeReserved.cpu", "1", "clusterDNS", "10.1.1.1")(t, boot(t, "nodeadm", rendered(t, "nodeadm", o).UserData))
+
+	cycle := map[string]any{}
+	cycle["a"] = cycle
+	for _, value := range []any{cycle, func() {}} {
+		o.KubeletConfig = node.KubeletConfig{"unknown": value}
+		contains(t, faults(t, "nodeadm", o, unlimited)[0].Message, "JSON can hold")
+	}
+}
+
 func TestFamilyNames(t *testing.T) {
 	for alias, want := range map[string]string{"AL2": "eks", "al2023": "nodeadm", "Windows2025": "windows", "IGNITION": "ignition"} {
 		equal(t, alias, must[string](t)(render.FamilyName(alias)), want)

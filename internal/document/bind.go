@@ -132,25 +132,20 @@ func (b *binder) bindMap(n *yaml.Node, target reflect.Value, path string) {
 }
 
 func (b *binder) bindStruct(n *yaml.Node, target reflect.Value, path string) {
-	fields := map[string]reflect.Value{}
-	for field, value := range target.Fields() {
-		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" && name != "-" {
-			fields[name] = value
-		}
-	}
+	fields := fieldsOf(target.Type())
 	if path != "" {
 		path += "."
 	}
 	for key, value := range Entries(n) {
-		if field, ok := fields[key.Value]; ok {
-			b.bind(value, field, path+key.Value)
+		if index, ok := fields[key.Value]; ok {
+			b.bind(value, target.Field(index), path+key.Value)
 		} else if len(b.faults) < maxFaults {
 			b.fault(key, node.CodeUnknownField, path+key.Value, unknownField(key.Value, fields))
 		}
 	}
 }
 
-func unknownField(name string, fields map[string]reflect.Value) string {
+func unknownField(name string, fields map[string]int) string {
 	nearest := otherNames[strings.ToLower(name)]
 	if _, ok := fields[nearest]; !ok {
 		nearest, _ = suggest.Nearest(name, maps.Keys(fields))

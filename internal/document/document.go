@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"reflect"
 
-	"github.com/go-json-experiment/json"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/userdataserver/userdata-server/render/node"
@@ -43,11 +42,6 @@ func syntaxErrorAt(at *yaml.Node, format string, args ...any) *SyntaxError {
 	return &SyntaxError{Line: at.Line, Column: at.Column, Message: fmt.Sprintf(format, args...)}
 }
 
-var strictJSON = json.RejectUnknownMembers(true)
-
-// smallDocument is a size that can't hold MaxValues values.
-const smallDocument = MaxValues
-
 // Decode fills the struct at target from one JSON or YAML document, going by its
 // json tags. A scalar given for a string is taken as it was typed.
 //
@@ -55,14 +49,10 @@ const smallDocument = MaxValues
 // fields and wrong types; target then holds everything else. Neither quotes a value.
 func Decode[T any](data []byte, target *T) error {
 	data = UTF8(data)
-	// Programs send clean JSON, which needs no tree. Any doubt goes to the
-	// reader below, which knows positions and finds every fault.
-	if len(data) < smallDocument && startsAsJSON(data) {
-		if json.Unmarshal(data, target, strictJSON) == nil {
-			return nil
-		}
-		*target = *new(T)
+	if readClean(data, target) {
+		return nil
 	}
+	*target = *new(T)
 	roots, err := Parse(data)
 	if err != nil {
 		return withCurlHint(err, data)

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/go-json-experiment/json"
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"golang.org/x/text/encoding/unicode"
@@ -108,11 +107,22 @@ awsENILimitedPodDensity: line 2, column 118: must be true or false`
 	}
 }
 
+func TestWhatProgramsSendTakesTheShortWay(t *testing.T) {
+	const all = `{"kubeletConfig": {"a": [0, -1.5e3, 12, null, {"b": true}]}, "caBundle": {"secretRef": {"id": "a"}}, "proxy": null,
+		"taints": ["a:NoSchedule"], "ignition": {"kubelet": {}, "reportProgress": false, "manifests": {"items": {"a": "b"}}}}`
+	for _, document := range []string{asJSON, all} {
+		if !readClean([]byte(document), new(node.Options)) {
+			t.Errorf("gave up on %s", document)
+		}
+	}
+}
+
 // Clean JSON takes a shorter way than the rest. Both must read it alike.
 func FuzzDecode(f *testing.F) {
 	for _, seed := range []string{
 		asYAML, asJSON, aliasBomb(), "\xff\xfea\x00",
 		`{"kubeletConfig": {"a": [1.50, null, {"b": true}]}, "caBundle": {"secretRef": {"id": "a"}}, "labels": {"a": null}, "taints": [null, "a"]}`,
+		`{"kubeletConfig": {"a": [0, -1.5e3, 12, null, {"b": true}]}, "caBundle": {"secretRef": {"id": "\u00e9\ud83d\ude00"}}, "labels": {"a": "b"}, "taints": [null, "a"]}`,
 		`{"ignition": {"kubelet": {}, "reportProgress": false, "manifests": {"items": {"a": "b", "c": {"url": "d"}}}}}`,
 	} {
 		f.Add([]byte(seed))
@@ -125,7 +135,7 @@ func FuzzDecode(f *testing.F) {
 		}
 		LinesOf(data)
 		var short, long node.Options
-		if !startsAsJSON(data) || len(data) >= smallDocument || json.Unmarshal(data, &short, strictJSON) != nil {
+		if !readClean(data, &short) {
 			return
 		}
 		root, err := parseJSON(data)

@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"go.yaml.in/yaml/v3"
 )
 
@@ -48,7 +47,7 @@ func FreeForm(n *yaml.Node) any {
 			return value
 		}
 	case tagInt, tagFloat:
-		if number := jsontext.Value(n.Value); number.Kind() == '0' && number.IsValid() {
+		if isNumber(n.Value) {
 			return json.Number(n.Value)
 		}
 		var value float64 // a spelling that only YAML has, such as 0x10 or .5

@@ -1,8 +1,10 @@
 package node
 
 import (
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"unicode/utf8"
 )
 
 // Value, Taint and Manifest are each written as a string or as an object. These
@@ -14,15 +16,23 @@ type (
 )
 
 // decodeEither reads a string into fromText, and anything else into object.
-func decodeEither[T any](dec *jsontext.Decoder, fromText func(string), object *T) error {
-	if dec.PeekKind() != '"' {
-		return json.UnmarshalDecode(dec, object)
+func decodeEither[T any](data []byte, fromText func([]byte) error, object *T) error {
+	if !bytes.HasPrefix(data, []byte(`"`)) {
+		return json.Unmarshal(data, object)
 	}
-	token, err := dec.ReadToken()
-	if err == nil {
-		fromText(token.String())
+	var text string
+	if err := json.Unmarshal(data, &text); err != nil {
+		return err
 	}
-	return err
+	return fromText([]byte(text))
+}
+
+// encodeText refuses what encoding/json would change without a word.
+func encodeText(text string) ([]byte, error) {
+	if !utf8.ValidString(text) {
+		return nil, errors.New("JSON can't hold binary content; put it in a secret")
+	}
+	return json.Marshal(text)
 }
 
 // UnmarshalText reads the string form.
@@ -31,20 +41,17 @@ func (v *Value) UnmarshalText(text []byte) error {
 	return nil
 }
 
-// UnmarshalJSONFrom reads either form.
-func (v *Value) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
-	return decodeEither(dec, func(text string) { *v = Text(text) }, (*valueObject)(v))
+// UnmarshalJSON reads either form.
+func (v *Value) UnmarshalJSON(data []byte) error {
+	return decodeEither(data, v.UnmarshalText, (*valueObject)(v))
 }
-
-// UnmarshalJSON reads either form, for encoding/json.
-func (v *Value) UnmarshalJSON(data []byte) error { return json.Unmarshal(data, v) }
 
 // MarshalJSON writes the reference if there is one, and otherwise the text.
 func (v Value) MarshalJSON() ([]byte, error) {
 	if v.SecretRef != nil {
 		return json.Marshal(valueObject(v))
 	}
-	return json.Marshal(v.Text)
+	return encodeText(v.Text)
 }
 
 // UnmarshalText reads the string form.
@@ -53,13 +60,10 @@ func (t *Taint) UnmarshalText(text []byte) error {
 	return nil
 }
 
-// UnmarshalJSONFrom reads either form.
-func (t *Taint) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
-	return decodeEither(dec, func(text string) { *t = ParseTaint(text) }, (*taintObject)(t))
+// UnmarshalJSON reads either form.
+func (t *Taint) UnmarshalJSON(data []byte) error {
+	return decodeEither(data, t.UnmarshalText, (*taintObject)(t))
 }
-
-// UnmarshalJSON reads either form, for encoding/json.
-func (t *Taint) UnmarshalJSON(data []byte) error { return json.Unmarshal(data, t) }
 
 // UnmarshalText reads the string form.
 func (m *Manifest) UnmarshalText(text []byte) error {
@@ -67,18 +71,15 @@ func (m *Manifest) UnmarshalText(text []byte) error {
 	return nil
 }
 
-// UnmarshalJSONFrom reads either form.
-func (m *Manifest) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
-	return decodeEither(dec, func(text string) { *m = Manifest{Inline: text} }, (*manifestObject)(m))
+// UnmarshalJSON reads either form.
+func (m *Manifest) UnmarshalJSON(data []byte) error {
+	return decodeEither(data, m.UnmarshalText, (*manifestObject)(m))
 }
-
-// UnmarshalJSON reads either form, for encoding/json.
-func (m *Manifest) UnmarshalJSON(data []byte) error { return json.Unmarshal(data, m) }
 
 // MarshalJSON writes the URL if there is one, and otherwise the inline YAML.
 func (m Manifest) MarshalJSON() ([]byte, error) {
 	if m.URL != "" {
 		return json.Marshal(manifestObject(m))
 	}
-	return json.Marshal(m.Inline)
+	return encodeText(m.Inline)
 }

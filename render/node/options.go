@@ -46,6 +46,11 @@ type Options struct {
 	Ignition     Ignition     `json:"ignition,omitzero"`
 }
 
+// KubeletConfig holds any fields of KubeletConfiguration v1beta1, by their JSON
+// names. Values may be of any type that marshals to JSON. render.Parse gives
+// numbers as json.Number, so that no digit is lost.
+type KubeletConfig map[string]any
+
 // Runtime is a container runtime.
 type Runtime string
 

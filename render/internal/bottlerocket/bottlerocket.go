@@ -101,17 +101,32 @@ func kubernetesSettings(job *family.Job, os release) tree.Map {
 	return settings
 }
 
+// appendRegistration adds the tables of labels and taints to the end of the document.
 func appendRegistration(out []byte, registration kubelet.Registration) []byte {
-	labels := make(map[string]string, len(registration.Labels))
+	if len(registration.Labels) > 0 {
+		out = append(out, "\n[settings.kubernetes.node-labels]\n"...)
+	}
 	for _, label := range registration.Labels {
-		labels[label.Key] = label.Value
+		out = append(quote.AppendTOMLLabel(out, label.Key, true), " = "...)
+		out = append(quote.AppendTOMLLabel(out, label.Value, false), '\n')
 	}
-	taints := make(map[string][]string, len(registration.Taints))
-	for _, taint := range registration.Taints {
-		taints[taint.Key] = append(taints[taint.Key], taint.Value+":"+string(taint.Effect)) // the colon stays when the value is empty
+	taints := registration.Taints
+	if len(taints) > 0 {
+		out = append(out, "\n[settings.kubernetes.node-taints]\n"...)
 	}
-	out = tomldoc.AppendTable(out, "settings.kubernetes.node-labels", labels)
-	return tomldoc.AppendTable(out, "settings.kubernetes.node-taints", taints)
+	// The taints of one key are side by side, and share a list.
+	for i, taint := range taints {
+		if i == 0 || taints[i-1].Key != taint.Key {
+			out = append(quote.AppendTOMLLabel(out, taint.Key, true), " = ["...)
+		}
+		out = quote.AppendTOMLLabel(out, taint.Value+":"+string(taint.Effect), false) // the colon stays when the value is empty
+		if i+1 < len(taints) && taints[i+1].Key == taint.Key {
+			out = append(out, ", "...)
+		} else {
+			out = append(out, "]\n"...)
+		}
+	}
+	return out
 }
 
 func checkAuthentication(job *family.Job, settings tree.Map, customs []*customData) {

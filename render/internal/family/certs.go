@@ -3,7 +3,7 @@ package family
 import (
 	"crypto/x509"
 	"encoding/base64"
-	"encoding/pem"
+	"slices"
 	"strings"
 
 	"github.com/userdataserver/userdata-server/internal/document"
@@ -65,16 +65,25 @@ func readCerts(text string) Certs {
 		if _, err := x509.ParseCertificate(der); err != nil || !closed {
 			return Certs{fault: "holds a certificate that is cut short or damaged; copy it again"}
 		}
-		certs.Each = append(certs.Each, string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der})))
+		certs.Each = append(certs.Each, encodePEM(der))
 	}
 	certs.PEM = strings.Join(certs.Each, "")
 	certs.Base64 = base64.StdEncoding.EncodeToString([]byte(certs.PEM))
 	return certs
 }
 
+func encodePEM(der []byte) string {
+	const bytesPerLine = 48
+	out := append(make([]byte, 0, 3*len(der)/2+64), beginCert+"\n"...)
+	for line := range slices.Chunk(der, bytesPerLine) {
+		out = append(base64.StdEncoding.AppendEncode(out, line), '\n')
+	}
+	return string(append(out, endCert+"\n"...))
+}
+
 // DecodeBase64 ignores white space and missing padding.
 func DecodeBase64(text string) (data []byte, ok bool) {
-	if strings.ContainsAny(text, " \t") { // the decoder skips line breaks itself
+	if strings.Contains(text, " ") || strings.Contains(text, "\t") { // the decoder skips line breaks itself
 		text = strings.Join(strings.Fields(text), "")
 	}
 	data, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(text, "=\r\n"))

@@ -1,8 +1,8 @@
 package family
 
 import (
-	"bytes"
 	"path"
+	"strings"
 	"text/template"
 
 	"github.com/userdataserver/userdata-server/render/internal/quote"
@@ -27,8 +27,8 @@ func NewTemplate[T any](name string, included ...string) Template[T] {
 
 // Fill runs the template. Only a mistake in it can make that fail.
 func (t Template[T]) Fill(data T) string {
-	out := bytes.NewBuffer(make([]byte, 0, 3072))
-	if err := t.parsed.Execute(out, data); err != nil {
+	var out strings.Builder
+	if err := t.parsed.Execute(&out, data); err != nil {
 		panic(err)
 	}
 	return out.String()

@@ -40,7 +40,7 @@ func compose(cache *memo.Cache, r *report.Report, l *layout, customs []*customDa
 		return nil
 	}
 	slices.Reverse(configs)
-	merged, notes, err := mergers[l.Spec](configs)
+	merged, notes, err := mergers[l.Spec](cache, configs)
 	at := report.Field("files")
 	if len(customs) > 0 {
 		at = customs[len(customs)-1].doc.Root()

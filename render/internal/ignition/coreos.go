@@ -2,6 +2,7 @@ package ignition
 
 import (
 	"errors"
+	"reflect"
 	"slices"
 
 	clarketm "github.com/clarketm/json"
@@ -11,7 +12,10 @@ import (
 	"github.com/coreos/ignition/v2/config/v3_4"
 	"github.com/coreos/ignition/v2/config/v3_5"
 	"github.com/coreos/ignition/v2/config/v3_6"
+	ignvalidate "github.com/coreos/ignition/v2/config/validate"
 	vreport "github.com/coreos/vcontext/report"
+
+	"github.com/userdataserver/userdata-server/render/internal/memo"
 )
 
 // This file is the only user of Butane and Ignition.
@@ -19,7 +23,9 @@ import (
 // specVersions are those that we write, oldest first.
 var specVersions = []string{"3.3.0", "3.4.0", "3.5.0", "3.6.0"}
 
-var mergers = map[string]func(configs [][]byte) ([]byte, []note, error){
+type mergeFunc func(cache *memo.Cache, configs [][]byte) ([]byte, []note, error)
+
+var mergers = map[string]mergeFunc{
 	"3.3.0": merger(v3_3.ParseCompatibleVersion, v3_3.Merge),
 	"3.4.0": merger(v3_4.ParseCompatibleVersion, v3_4.Merge),
 	"3.5.0": merger(v3_5.ParseCompatibleVersion, v3_5.Merge),
@@ -78,27 +84,37 @@ func validate(config []byte) (notes []note, err error) {
 	return notesOf(report), err
 }
 
+// lifted is a config as one spec's type.
+type lifted[C any] struct {
+	config C
+	notes  []note
+	err    error
+}
+
 // merger returns a function that lifts configs to one spec, merges each onto
 // those before it as Ignition would, and validates the result.
-func merger[C any](parse func([]byte) (C, vreport.Report, error), merge func(parent, child C) C) func([][]byte) ([]byte, []note, error) {
-	return func(configs [][]byte) (merged []byte, notes []note, err error) {
+func merger[C any](parse func([]byte) (C, vreport.Report, error), merge func(parent, child C) C) mergeFunc {
+	return func(cache *memo.Cache, configs [][]byte) (merged []byte, notes []note, err error) {
 		defer guard(&err)
 		var result C
 		for i, config := range configs {
-			child, report, err := parse(config)
-			if err != nil {
-				return nil, notesOf(report), err
+			child := memo.Get(cache, memo.Key{Kind: reflect.TypeFor[C]().PkgPath(), Text: string(config)}, func() lifted[C] {
+				parsed, report, err := parse(config)
+				return lifted[C]{parsed, notesOf(report), err}
+			})
+			if child.err != nil {
+				return nil, child.notes, child.err
 			}
 			if i > 0 {
-				child = merge(result, child)
+				child.config = merge(result, child.config)
 			}
-			result = child
+			result = child.config
+		}
+		if report := ignvalidate.ValidateWithContext(result, nil); report.IsFatal() {
+			return nil, notesOf(report), errors.New("the merged config is invalid")
 		}
 		// Unlike encoding/json, this leaves out empty structs. Butane uses it too.
-		if merged, err = clarketm.Marshal(result); err != nil {
-			return nil, nil, err
-		}
-		_, report, err := parse(merged)
-		return merged, notesOf(report), err
+		merged, err = clarketm.Marshal(result)
+		return merged, nil, err
 	}
 }

@@ -3,11 +3,14 @@ package memo
 import (
 	"crypto/sha256"
 	"encoding/binary"
+	"encoding/json"
 	"math"
 	"reflect"
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/userdataserver/userdata-server/render/node"
 )
 
 var scratch = sync.Pool{New: func() any { return new([4096]byte) }}
@@ -92,12 +95,10 @@ func (e *encoder) value(v reflect.Value, depth int) {
 	}
 }
 
-var treeType = reflect.TypeFor[map[string]any]()
-
 func (e *encoder) entries(m reflect.Value, depth int) {
-	if m.CanInterface() && m.Type().Elem() == treeType.Elem() && m.CanConvert(treeType) {
-		tree, _ := m.Convert(treeType).Interface().(map[string]any)
-		e.tree(tree, depth)
+	if m.Type() == reflect.TypeFor[node.KubeletConfig]() && m.CanInterface() {
+		config, _ := reflect.TypeAssert[node.KubeletConfig](m)
+		e.tree(config, depth)
 		return
 	}
 	keys := m.MapKeys()
@@ -111,19 +112,48 @@ func (e *encoder) entries(m reflect.Value, depth int) {
 
 // tree walks decoded JSON without reflection, which would copy each key and value.
 func (e *encoder) tree(tree map[string]any, depth int) {
-	keys := make([]string, 0, 16)
-	for key := range tree {
-		keys = append(keys, key)
+	type entry struct {
+		key   string
+		value any
 	}
-	slices.Sort(keys)
-	e.length(len(keys))
-	for _, key := range keys {
-		e.text(key)
-		if !e.present(tree[key] != nil) {
-			continue
+	entries := make([]entry, 0, 8)
+	for key, value := range tree {
+		entries = append(entries, entry{key, value})
+	}
+	slices.SortFunc(entries, func(a, b entry) int { return strings.Compare(a.key, b.key) })
+	e.length(len(entries))
+	for _, entry := range entries {
+		e.text(entry.key)
+		e.freeForm(entry.value, depth+1)
+	}
+}
+
+// freeForm puts a letter for the type in front of the value.
+func (e *encoder) freeForm(value any, depth int) {
+	if e.ok = e.ok && depth < maxDepth; !e.ok {
+		return
+	}
+	switch value := value.(type) {
+	case nil:
+		e.number('0')
+	case string:
+		e.number('s')
+		e.text(value)
+	case json.Number:
+		e.number('n')
+		e.text(string(value))
+	case map[string]any:
+		e.number('m')
+		e.tree(value, depth)
+	case []any:
+		e.number('l')
+		e.length(len(value))
+		for _, item := range value {
+			e.freeForm(item, depth+1)
 		}
-		value := reflect.ValueOf(tree[key])
-		e.text(value.Type().String())
-		e.value(value, depth+1)
+	default:
+		e.number('?')
+		e.text(reflect.TypeOf(value).String())
+		e.value(reflect.ValueOf(value), depth)
 	}
 }

@@ -10,12 +10,12 @@ import (
 
 const (
 	// capacity is the estimated memory of all entries.
-	capacity = 6 << 20
+	capacity = 4 << 20
 	// largestEntry keeps one huge request from emptying the cache.
 	largestEntry = capacity / 4
 	// An entry is estimated at entryOverhead plus bytesPerInput for each byte of its key.
-	entryOverhead = 2048
-	bytesPerInput = 8
+	entryOverhead = 4096
+	bytesPerInput = 6
 )
 
 // Key must hold everything that the result depends on.

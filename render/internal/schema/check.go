@@ -12,6 +12,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/resource"
 
+	"github.com/userdataserver/userdata-server/internal/document"
 	"github.com/userdataserver/userdata-server/internal/suggest"
 	"github.com/userdataserver/userdata-server/internal/tree"
 	"github.com/userdataserver/userdata-server/render/internal/report"
@@ -30,6 +31,8 @@ type Checker struct {
 	// RefuseUnknown makes an unknown field an error. Otherwise it is kept with
 	// a warning, since the node may be newer than we are.
 	RefuseUnknown bool
+
+	depth int
 }
 
 const maxKeyLength = 317 // a qualified name's
@@ -43,7 +46,7 @@ func (c Checker) Check(value any, t *Type, at report.Place) any {
 		return nil
 	}
 	value, ok := plain(value)
-	if !ok {
+	if c.depth++; !ok || c.depth > 2*document.MaxDepth { // a Go caller's map can hold itself
 		c.Report.Errorf(at, node.CodeWrongType, "must be a value that JSON can hold")
 		return nil
 	}

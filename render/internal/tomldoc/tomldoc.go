@@ -72,15 +72,6 @@ func Marshal(root tree.Map) ([]byte, error) {
 	return toml.Marshal(root)
 }
 
-// AppendTable adds a table to the end of a document, unless it is empty.
-func AppendTable[V string | []string](out []byte, name string, entries map[string]V) []byte {
-	if len(entries) == 0 {
-		return out
-	}
-	encoded, _ := toml.Marshal(entries) // text always can be
-	return append(append(append(append(out, "\n["...), name...), "]\n"...), encoded...)
-}
-
 // Lines maps the dotted path of each table and key in a valid document to its line.
 func Lines(text string) document.Lines {
 	lines := document.Lines{}
