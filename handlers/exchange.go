@@ -3,6 +3,7 @@ package handlers
 import (
 	"context"
 	"net/http"
+	"runtime"
 	"strconv"
 	"time"
 
@@ -55,6 +56,11 @@ func (s *Server) exchange(w http.ResponseWriter, r *http.Request, route string, 
 	} else {
 		writeOutput(w, r, o.output, body.bytes[:0])
 	}
+	// Go's scheduler would go on to this connection's next request, and on one
+	// busy processor leave some others waiting for seconds.
+	if o.took > time.Millisecond {
+		runtime.Gosched()
+	}
 }
 
 // run counts a request only while it is ours to finish. One that is slow to send
@@ -69,14 +75,14 @@ func (s *Server) run(ctx context.Context, request *pipeline.Request) (*pipeline.
 	return s.config.Pipeline.Run(ctx, request)
 }
 
-var noStore, noSniff = []string{"no-store"}, []string{"nosniff"}
+var noStore = []string{"no-store"}
 
 func writeOutput(w http.ResponseWriter, r *http.Request, output *pipeline.Output, buffer []byte) {
 	encoded, contentType := output.Encode(buffer)
 	header := w.Header()
 	header["Content-Type"] = []string{contentType}
 	header["Content-Length"] = []string{strconv.Itoa(len(encoded))}
-	header["Cache-Control"], header["X-Content-Type-Options"] = noStore, noSniff
+	header["Cache-Control"] = noStore
 	if len(output.Warnings) > 0 {
 		header["Warning"] = warningHeaders(output.Warnings)
 	}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
-	"runtime/debug"
 	"time"
 
 	"github.com/userdataserver/userdata-server/handlers"
@@ -37,17 +36,11 @@ type serveCommand struct {
 	LogLevel      slog.Level    `env:"USERDATA_LOG_LEVEL" default:"info" help:"debug, info, warn or error. debug logs every request."`
 }
 
-// gcPercent suits a heap of a few megabytes, which Go's default of 100 would
-// collect hundreds of times a second in a burst.
-const gcPercent = 300
-
 func (c *serveCommand) Run() error {
 	if c.MaxConcurrent < 1 || c.DrainDelay < 0 {
 		return errors.New("--max-concurrent must be at least 1, and --drain-delay can't be negative")
 	}
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(gcPercent)
-	}
+	tuneGC()
 	ctx, stopWatching := context.WithCancel(context.Background())
 	defer stopWatching()
 	config := handlers.Config{
