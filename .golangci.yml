@@ -15,6 +15,10 @@ linters:
     - unconvert
     - unparam
     - usestdlibvars
+  settings:
+    gosec:
+      # Files are named by flags and config, never by a request.
+      excludes: [G304]
   exclusions:
     presets: [std-error-handling]
     rules:

@@ -66,7 +66,7 @@ func newHTTPClient(caFile string) (*http.Client, error) {
 	// A scale-up sends many requests at once, and Go would keep only two connections.
 	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, MaxIdleConnsPerHost: 100, IdleConnTimeout: 90 * time.Second}
 	if caFile != "" {
-		pem, err := os.ReadFile(caFile) //nolint:gosec // the caller names the file
+		pem, err := os.ReadFile(caFile)
 		if err != nil {
 			return nil, fmt.Errorf("client: %w", err)
 		}

@@ -3,6 +3,7 @@ package render_test
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"mime"
@@ -134,7 +135,7 @@ func (n *booted) readMIME(t tester) {
 	reader := multipart.NewReader(message.Body, parameters["boundary"])
 	for {
 		next, err := reader.NextPart()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return
 		}
 		check(t, err)

@@ -115,7 +115,7 @@ func (a *apiServer) review(ctx context.Context, token string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	defer response.Body.Close() //nolint:errcheck // it was only read
+	defer response.Body.Close()
 
 	// Errors never quote the answer, which repeats the token.
 	switch response.StatusCode {

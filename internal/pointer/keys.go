@@ -22,7 +22,7 @@ type Keys struct {
 
 // LoadKeys reads one base64 key a line. The first seals, and all open.
 func LoadKeys(path string) (*Keys, error) {
-	data, err := os.ReadFile(path) //nolint:gosec // the operator names the file
+	data, err := os.ReadFile(path)
 	if err != nil {
 		return nil, fmt.Errorf("pointer keys: %w", err)
 	}

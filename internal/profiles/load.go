@@ -78,7 +78,7 @@ func loadFile(renderer *render.Renderer, path, name string) (*Profile, error) {
 	if !profileName.MatchString(name) {
 		return nil, fmt.Errorf("%s: a profile's name has only letters, digits and - _ .; rename the file", path)
 	}
-	data, err := os.ReadFile(path) //nolint:gosec // the operator names the directory
+	data, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}

@@ -15,12 +15,12 @@ type Registration struct {
 	Taints []Taint
 }
 
-// With checks the request's labels and taints, and lays them over base, which
+// With checks the request's labels and taints, and lays them over g, which
 // holds those from flags, config and custom data.
-func (base Registration) With(r *report.Report, labels map[string]string, taints []node.Taint) Registration {
+func (g Registration) With(r *report.Report, labels map[string]string, taints []node.Taint) Registration {
 	all := Registration{
-		Labels: append(make([]Label, 0, len(base.Labels)+len(labels)), base.Labels...),
-		Taints: append(make([]Taint, 0, len(base.Taints)+len(taints)), base.Taints...),
+		Labels: append(make([]Label, 0, len(g.Labels)+len(labels)), g.Labels...),
+		Taints: append(make([]Taint, 0, len(g.Taints)+len(taints)), g.Taints...),
 	}
 	for key, value := range labels {
 		all.addLabel(r, Label{key, value, nil})

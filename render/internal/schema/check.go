@@ -94,7 +94,8 @@ func plain(value any) (any, bool) {
 func (c Checker) checkMap(entries tree.Map, t *Type, at report.Place) tree.Map {
 	checked := make(tree.Map, len(entries))
 	for key, value := range entries {
-		entryType, entryAt := t.elem(), at
+		entryType := t.elem()
+		var entryAt report.Place
 		if t.Kind == Object {
 			entryAt = at.Child(key)
 			entryType = c.field(t, key, entryAt)
