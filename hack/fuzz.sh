@@ -4,5 +4,5 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 grep -r --include='*_test.go' -oE '^func Fuzz\w+' . | while IFS=: read -r file declaration; do
-  go test "$(dirname "$file")" -run '^$' -fuzz "^${declaration#func }\$" -fuzztime "$1"
+  go test "$(dirname "$file")" -run '^$' -fuzz "^${declaration#func }\$" -fuzztime "$1" -fuzzminimizetime 50x
 done

@@ -139,7 +139,7 @@ func TestCustomDataAsEditorsSaveIt(t *testing.T) {
 		want := string(rendered(t, family, withCustom(t, family, "", custom)).UserData)
 		crlf := strings.ReplaceAll(custom, "\n", "\r\n")
 		utf16 := "\xff\xfe" + strings.Join(strings.Split(crlf, ""), "\x00") + "\x00"
-		for name, saved := range map[string]string{"CRLF": crlf, "BOM": "\ufeff" + custom, "both": "\ufeff" + crlf, "UTF-16": utf16, "base64": b64(crlf)} {
+		for name, saved := range map[string]string{"CRLF": crlf, "CR": strings.ReplaceAll(custom, "\n", "\r"), "BOM": "\ufeff" + custom, "both": "\ufeff" + crlf, "UTF-16": utf16, "base64": b64(crlf)} {
 			equal(t, family+" "+name, string(rendered(t, family, withCustom(t, family, "", saved)).UserData), want)
 		}
 	}

@@ -2,6 +2,8 @@ package document
 
 import (
 	"bytes"
+	"regexp"
+	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
@@ -32,6 +34,23 @@ func utf16Order(data []byte) (unicode.Endianness, bool) {
 		return unicode.BigEndian, true
 	}
 	return unicode.LittleEndian, false
+}
+
+var commentLine = regexp.MustCompile(`(?m)^\s*(//|/\*)`)
+
+// PasteHint names what copying from a page or a chat may have left in text that
+// can't be read. It returns "" or a clause that starts with "; ".
+func PasteHint(text string) string {
+	switch {
+	case strings.HasPrefix(strings.TrimSpace(text), "```"):
+		return "; remove the ``` lines around it"
+	case strings.Contains(text, "\u00a0"):
+		return "; it has a no-break space (U+00A0), so type the spaces again"
+	case commentLine.MatchString(text):
+		return "; only YAML and TOML have comments, and they start with #"
+	default:
+		return ""
+	}
 }
 
 // checkEncoding finds the first byte that isn't UTF-8, as in a Latin-1 file.

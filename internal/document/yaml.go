@@ -78,6 +78,8 @@ func yamlError(err error, data []byte) error {
 		message += "; indent with spaces, not tabs"
 	case bytes.HasPrefix(data, []byte("@")):
 		message += "; this looks like a file's name, so use curl --data-binary @FILE"
+	default:
+		message += PasteHint(string(data))
 	}
 	return &SyntaxError{Line: line, Message: "invalid YAML: " + message}
 }

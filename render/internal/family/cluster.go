@@ -103,7 +103,7 @@ func (j *Job) clusterName(name Setting) string {
 	case name.Value == "":
 		j.Errorf(name.At, node.CodeRequired, "give the cluster's name")
 	case len(name.Value) > 253 || !nameBytes.Covers(name.Value) || strings.ContainsAny(name.Value[:1], "-_."):
-		j.Errorf(name.At, node.CodeInvalid, "%q must start with a letter or digit, and have only those and - _ .", name.Value)
+		j.Errorf(name.At, node.CodeInvalid, "%q must start with an ASCII letter or digit, and have only those and - _ .", name.Value)
 	}
 	return name.Value
 }

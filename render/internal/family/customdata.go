@@ -82,6 +82,9 @@ func ParseCustom[T any](j *Job, parse func(*Custom) *T) []*T {
 
 // Refuse reports custom data that is meant for another family.
 func (c *Custom) Refuse(at report.Place, format Format, wanted report.Known) {
+	if format == Unknown {
+		wanted += report.Known(document.PasteHint(c.Text))
+	}
 	c.Errorf(at, node.CodeWrongFormat, "this looks like %s, but the %s family takes %s", report.Known(format), report.Known(c.family), wanted)
 }
 

@@ -24,7 +24,7 @@ func (c *Custom) load(text string) {
 	if IsGzip(text) {
 		text = c.Gunzip(c.Doc.Root(), text)
 	}
-	text = dedent(string(document.UTF8([]byte(text))))
+	text = dedent(fromLoneCR(string(document.UTF8([]byte(text)))))
 	if c.Format = Sniff(text); c.Format != MIME {
 		text = CleanText(text)
 		if !utf8.ValidString(text) && c.Format != Script {
@@ -40,7 +40,15 @@ func CleanText(text string) string {
 	if strings.IndexByte(text, 0) >= 0 {
 		return text
 	}
-	return strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\r\n", "\n")
+	return strings.ReplaceAll(fromLoneCR(strings.TrimPrefix(text, "\ufeff")), "\r\n", "\n")
+}
+
+// fromLoneCR turns CR into LF in text that has no other line ends.
+func fromLoneCR(text string) string {
+	if strings.Contains(text, "\n") {
+		return text
+	}
+	return strings.ReplaceAll(text, "\r", "\n")
 }
 
 // UnwrapBase64 decodes text that is base64 of gzip, a known format or a plain script.

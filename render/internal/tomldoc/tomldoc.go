@@ -30,7 +30,7 @@ func (p *Parser) Parse(text string) (tree.Map, error) {
 	}
 	var root tree.Map
 	if err := toml.Unmarshal([]byte(text), &root); err != nil {
-		syntax := &document.SyntaxError{Message: "invalid TOML: " + strings.TrimPrefix(err.Error(), "toml: ")}
+		syntax := &document.SyntaxError{Message: "invalid TOML: " + strings.TrimPrefix(err.Error(), "toml: ") + document.PasteHint(text)}
 		if decode, ok := errors.AsType[*toml.DecodeError](err); ok {
 			syntax.Line, syntax.Column = decode.Position()
 		}
