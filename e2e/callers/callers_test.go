@@ -12,6 +12,7 @@ import (
 
 	ignition "github.com/coreos/ignition/v2/config"
 
+	"github.com/userdataserver/userdata-server/e2e/internal/expect"
 	"github.com/userdataserver/userdata-server/e2e/internal/harness"
 	"github.com/userdataserver/userdata-server/internal/testpki"
 )
@@ -21,13 +22,6 @@ func TestMain(m *testing.M) { harness.Main(m) }
 func run(t *testing.T, args ...string) string {
 	t.Helper()
 	return harness.Exec(t, harness.Command{Args: args}).Must(t)
-}
-
-func wantEqual(t *testing.T, what, got, want string) {
-	t.Helper()
-	if got != want {
-		t.Errorf("%s:\n%s\nwant:\n%s", what, got, want)
-	}
 }
 
 func example(name string) string { return harness.RepoPath("examples/" + name) }
@@ -51,11 +45,11 @@ func TestLaunchTemplateExample(t *testing.T) {
 			Args: []string{program, "-server", server.URL, "-token-file", token, "-template", "nodes", "-team", step.team},
 			Env:  []string{"AWS_ENDPOINT_URL=" + moto.URL},
 		}).Must(t)
-		wantEqual(t, "version for team "+step.team, version, step.version+"\n")
+		expect.Equal(t, "version for team "+step.team, version, step.version+"\n")
 	}
 	stored := moto.AWS("ec2", "describe-launch-template-versions", "--launch-template-name", "nodes", "--versions", "3",
 		"--query", "LaunchTemplateVersions[0].LaunchTemplateData.UserData", "--output", "text")
-	wantEqual(t, "stored userdata", stored, rendered(t, "nodeadm", harness.TempFile(t, "request", "{profiles: [demo], labels: {team: b}}"))+"\n")
+	expect.Equal(t, "stored userdata", stored, rendered(t, "nodeadm", harness.TempFile(t, "request", "{profiles: [demo], labels: {team: b}}"))+"\n")
 }
 
 func TestTerraformExample(t *testing.T) {
@@ -71,7 +65,7 @@ func TestTerraformExample(t *testing.T) {
 	}
 	terraform("init", "-plugin-dir", harness.TerraformPluginDir(t)).Must(t)
 	terraform("apply", "-auto-approve", "-var", "request="+example("nodeadm.yaml")).Must(t)
-	wantEqual(t, "user_data", terraform("output", "-raw", "user_data").Must(t), rendered(t, "nodeadm", example("nodeadm.yaml")))
+	expect.Equal(t, "user_data", terraform("output", "-raw", "user_data").Must(t), rendered(t, "nodeadm", example("nodeadm.yaml")))
 
 	refused := terraform("apply", "-auto-approve", "-var", "request="+harness.TempFile(t, "bad.yaml", "clusterName: a"))
 	if refused.OK() || !strings.Contains(refused.Stderr, "answered 422") || !strings.Contains(refused.Stderr, "caBundle") {
@@ -87,7 +81,7 @@ func TestClusterAPISecret(t *testing.T) {
 			server.URL+"/v1/userdata/"+family+"?format=capi&namespace=default&name="+family))
 		stored := cluster.Kubectl("get", "secrets", "-n", "default", "-l", "cluster.x-k8s.io/cluster-name=demo", "--field-selector", "metadata.name="+family,
 			"-o", "jsonpath={.items[0].type} {.items[0].data.format} {.items[0].data.value}")
-		wantEqual(t, family, stored, "cluster.x-k8s.io/secret "+base64.StdEncoding.EncodeToString([]byte(format))+" "+rendered(t, family, request))
+		expect.Equal(t, family, stored, "cluster.x-k8s.io/secret "+base64.StdEncoding.EncodeToString([]byte(format))+" "+rendered(t, family, request))
 	}
 }
 
@@ -107,7 +101,7 @@ func TestPointersThroughAPrivateCA(t *testing.T) {
 	}
 	fetch := func(family, url, caFile string) {
 		got := run(t, "curl", "-sS", "--fail-with-body", "--cacert", caFile, url)
-		wantEqual(t, family, base64.StdEncoding.EncodeToString([]byte(got)), rendered(t, family, request))
+		expect.Equal(t, family, base64.StdEncoding.EncodeToString([]byte(got)), rendered(t, family, request))
 		if strings.Contains(issuer.Log()+replica.Log(), url[len(url)-20:]) {
 			t.Error("the token is in a log")
 		}

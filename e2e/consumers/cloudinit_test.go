@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/userdataserver/userdata-server/e2e/internal/expect"
 	"github.com/userdataserver/userdata-server/e2e/internal/harness"
 )
 
@@ -46,8 +47,8 @@ func gzipped(t *testing.T, text string) string {
 	var packed bytes.Buffer
 	writer := gzip.NewWriter(&packed)
 	_, err := writer.Write([]byte(text))
-	check(t, err)
-	check(t, writer.Close())
+	expect.NoError(t, err)
+	expect.NoError(t, writer.Close())
 	return packed.String()
 }
 
@@ -135,13 +136,13 @@ func TestCloudInitFindsTheCustomPartsAndOneOfOurs(t *testing.T) {
 			t.Parallel()
 			// The part that we add doesn't depend on the custom data.
 			ours := partsOf(harness.ParseCloudInit(t, minimal(t).render(t, family)))
-			wantEqual(t, "parts of our own", len(ours), 1)
+			expect.Equal(t, "parts of our own", len(ours), 1)
 
 			each(t, customDataCases(t), func(t *testing.T, c customDataCase) {
 				userdata := minimal(t).with(object{"customUserData": c.data}).render(t, family, "--compress="+compress)
 				parsed := harness.ParseCloudInit(t, userdata)
-				wantEqual(t, "parts", partsOf(parsed), slices.Concat(c.parts, ours))
-				wantEqual(t, "includes", parsed.Includes, nil)
+				expect.Equal(t, "parts", partsOf(parsed), slices.Concat(c.parts, ours))
+				expect.Equal(t, "includes", parsed.Includes, nil)
 			})
 		})
 	}
@@ -155,7 +156,7 @@ func TestCloudInitRunsBootstrapLast(t *testing.T) {
 		root.StandInWith(eksBootstrap, "mark bootstrap")
 		runs := runCloudInit(t, root, userdata)
 
-		wantEqual(t, "order", marks(root), append(c.marks, "bootstrap"))
+		expect.Equal(t, "order", marks(root), append(c.marks, "bootstrap"))
 		// cloud-init saves the commands of runcmd as a script of that name.
 		if last := runs[len(runs)-1].Filename; last <= "runcmd" {
 			t.Errorf("runcmd would run after %s", last)
@@ -183,9 +184,9 @@ func TestCloudInitKeepsTheListsOfEveryCloudConfig(t *testing.T) {
 		base64Part("application/x-gzip", gzipped(t, "#cloud-config\nruncmd: [[c, d]]\npackages: [jq]\n")))
 	want := parseYAML(t, "{runcmd: [a, b, [c, d]], write_files: [{path: /a}, {path: /b}], timezone: UTC, packages: [jq]}")
 
-	wantEqual(t, "runcmd of the custom data as it was sent", toJSON(t, mergeCloudConfigs(t, []byte(data))["runcmd"]), `[["c","d"]]`)
+	expect.Equal(t, "runcmd of the custom data as it was sent", toJSON(t, mergeCloudConfigs(t, []byte(data))["runcmd"]), `[["c","d"]]`)
 	for _, family := range []string{"eks", "nodeadm"} {
 		userdata := everyHostOption(t, family).with(object{"customUserData": data}).render(t, family)
-		wantEqual(t, family, mergeCloudConfigs(t, userdata), want)
+		expect.Equal(t, family, mergeCloudConfigs(t, userdata), want)
 	}
 }

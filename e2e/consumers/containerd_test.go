@@ -4,6 +4,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/userdataserver/userdata-server/e2e/internal/expect"
 	"github.com/userdataserver/userdata-server/e2e/internal/harness"
 )
 
@@ -17,9 +18,9 @@ func TestContainerdReadsItsConfig(t *testing.T) {
 			unitArgs := root.OnlyCall("containerd").Args
 
 			dump := root.Run(slices.Concat([]string{harness.Tool(t, "containerd")}, unitArgs, []string{"config", "dump"})...)
-			wantEqual(t, "complaints", dump.Stderr, "")
+			expect.Equal(t, "complaints", dump.Stderr, "")
 			for _, setting := range []string{want, `config_path = "/etc/containerd/certs.d"`, `runtime_type = "io.containerd.runc.v2"`} {
-				wantContains(t, "the config in effect", dump.Must(t), setting)
+				expect.Contains(t, "the config in effect", dump.Must(t), setting)
 			}
 		})
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/userdataserver/userdata-server/e2e/internal/expect"
 	"github.com/userdataserver/userdata-server/e2e/internal/harness"
 )
 
@@ -81,7 +82,7 @@ func TestBashPassesTheArgumentsAskedFor(t *testing.T) {
 			runCloudInit(t, root, r.render(t, "eks"))
 
 			args := root.OnlyCall("bootstrap.sh").Args
-			wantEqual(t, "cluster name", args[0], r.text("clusterName"))
+			expect.Equal(t, "cluster name", args[0], r.text("clusterName"))
 			got := options(t, args[1:])
 			delete(got, "--kubelet-extra-args") // kubelet judges these
 			want := map[string]string{
@@ -90,8 +91,8 @@ func TestBashPassesTheArgumentsAskedFor(t *testing.T) {
 				"--dns-cluster-ip":     r.firstDNS(t),
 			}
 			maps.Copy(want, further[name])
-			wantEqual(t, "options", got, want)
-			wantEqual(t, "commands run from values", marks(root), nil)
+			expect.Equal(t, "options", got, want)
+			expect.Equal(t, "commands run from values", marks(root), nil)
 		})
 	}
 }
@@ -111,7 +112,7 @@ authentication: {anonymous: {enabled: false}, webhook: {cacheTTL: 1m}}
 systemReserved: {pid: "100", cpu: 100m}
 registryPullQPS: 0`)
 	want["volumePluginDir"] = awkwardText
-	wantEqual(t, "config", parseYAML(t, root.ReadFile(eksKubeletConfig)), want)
+	expect.Equal(t, "config", parseYAML(t, root.ReadFile(eksKubeletConfig)), want)
 }
 
 func TestBashRunsEveryHostOptionAroundBootstrap(t *testing.T) {
@@ -120,9 +121,9 @@ func TestBashRunsEveryHostOptionAroundBootstrap(t *testing.T) {
 	root.StandInWith(eksBootstrap, "mark bootstrap")
 	runCloudInit(t, root, everyHostOption(t, "eks").with(object{"customUserData": marking("custom")}).render(t, "eks"))
 
-	wantEqual(t, "order", marks(root), []string{"custom", "step", "bootstrap", "step"})
-	wantEqual(t, "file", root.ReadFile("/etc/agent/note"), awkwardText)
-	wantEqual(t, "fetched file", root.ReadFile("/etc/agent/licence"), "licensed")
+	expect.Equal(t, "order", marks(root), []string{"custom", "step", "bootstrap", "step"})
+	expect.Equal(t, "file", root.ReadFile("/etc/agent/note"), awkwardText)
+	expect.Equal(t, "fetched file", root.ReadFile("/etc/agent/licence"), "licensed")
 }
 
 func TestSystemdReadsTheExtraArgumentsIntact(t *testing.T) {
@@ -140,5 +141,5 @@ func TestSystemdReadsTheExtraArgumentsIntact(t *testing.T) {
 	}).Must(t)
 	_, value, _ := strings.Cut(dump, "Environment: KUBELET_EXTRA_ARGS=")
 	value, _, _ = strings.Cut(value, "\n")
-	wantEqual(t, "arguments", strings.Fields(value), want)
+	expect.Equal(t, "arguments", strings.Fields(value), want)
 }

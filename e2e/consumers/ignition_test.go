@@ -7,6 +7,7 @@ import (
 	"github.com/coreos/ignition/v2/config"
 	ignitionerrors "github.com/coreos/ignition/v2/config/shared/errors"
 
+	"github.com/userdataserver/userdata-server/e2e/internal/expect"
 	"github.com/userdataserver/userdata-server/e2e/internal/harness"
 )
 
@@ -48,11 +49,11 @@ func TestIgnitionHasNoFindingsInAnySpec(t *testing.T) {
 func wantValidIgnition(t *testing.T, r request, spec string) {
 	t.Helper()
 	plain, compressed := r.render(t, "ignition"), r.render(t, "ignition", "--compress=always")
-	wantEqual(t, "compressed config", harness.ParseIgnition(t, compressed, nil), harness.ParseIgnition(t, plain, nil))
+	expect.Equal(t, "compressed config", harness.ParseIgnition(t, compressed, nil), harness.ParseIgnition(t, plain, nil))
 	for _, userdata := range [][]byte{plain, compressed} {
 		var header struct{ Ignition struct{ Version string } }
-		check(t, json.Unmarshal(userdata, &header))
-		wantEqual(t, "spec", header.Ignition.Version, spec)
+		expect.NoError(t, json.Unmarshal(userdata, &header))
+		expect.Equal(t, "spec", header.Ignition.Version, spec)
 	}
 }
 
@@ -60,12 +61,12 @@ func wantValidIgnition(t *testing.T, r request, spec string) {
 func TestIgnitionWarnsOnlyOfAPlaintextProxy(t *testing.T) {
 	t.Parallel()
 	_, report, err := config.Parse(load(t, "examples/restricted-network.yaml").render(t, "ignition"))
-	check(t, err)
+	expect.NoError(t, err)
 	var findings []string
 	for _, entry := range report.Entries {
 		findings = append(findings, entry.Kind.String()+": "+entry.Message)
 	}
-	wantEqual(t, "findings", findings, []string{"warning: " + ignitionerrors.ErrInsecureProxy.Error()})
+	expect.Equal(t, "findings", findings, []string{"warning: " + ignitionerrors.ErrInsecureProxy.Error()})
 }
 
 // bootIgnition returns a Root that Ignition has set up, and the config.

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/userdataserver/userdata-server/e2e/internal/expect"
 	"github.com/userdataserver/userdata-server/e2e/internal/harness"
 )
 
@@ -38,9 +39,9 @@ func TestKubeletJoinsFromIgnitionOutput(t *testing.T) {
 		kubelet := root.StartKubelet(kubeletCommand(t, root))
 		wantNode(t, cluster.WaitForNode(kubelet, root.Hostname), r)
 
-		wantContains(t, "certificate requests", cluster.Kubectl("get", "csr"), "Approved,Issued")
+		expect.Contains(t, "certificate requests", cluster.Kubectl("get", "csr"), "Approved,Issued")
 		identity := root.Run(harness.Tool(t, "kubectl"), "--kubeconfig=/etc/kubernetes/kubelet.conf", "auth", "whoami").Must(t)
-		wantContains(t, "kubelet's identity", identity, "system:node:"+root.Hostname)
+		expect.Contains(t, "kubelet's identity", identity, "system:node:"+root.Hostname)
 	})
 
 	t.Run("IAM", func(t *testing.T) {
@@ -57,15 +58,15 @@ func TestKubeletJoinsFromIgnitionOutput(t *testing.T) {
 		kubelet := root.StartKubelet(command)
 		node := cluster.WaitForNode(kubelet, "ip-192-0-2-7.eu-west-1.compute.internal")
 		wantNode(t, node, r)
-		wantEqual(t, "provider id", node.Spec.ProviderID, "aws:///eu-west-1b/i-0123456789abcdef0")
+		expect.Equal(t, "provider id", node.Spec.ProviderID, "aws:///eu-west-1b/i-0123456789abcdef0")
 
 		// kubelet reads the provider's config before it registers, and exits if that is wrong.
 		for _, flag := range []string{"--image-credential-provider-config=", "--image-credential-provider-bin-dir=/opt/bin", "--node-ip=192.0.2.7"} {
-			wantContains(t, "command line", strings.Join(command.Args, " "), flag)
+			expect.Contains(t, "command line", strings.Join(command.Args, " "), flag)
 		}
 		call := root.Calls("aws-iam-authenticator")[0]
-		wantEqual(t, "authenticator's cluster", call.Option("--cluster-id"), r.text("clusterName"))
-		wantEqual(t, "authenticator's region", call.Env["AWS_REGION"], "eu-west-1")
+		expect.Equal(t, "authenticator's cluster", call.Option("--cluster-id"), r.text("clusterName"))
+		expect.Equal(t, "authenticator's region", call.Env["AWS_REGION"], "eu-west-1")
 	})
 }
 
@@ -73,7 +74,7 @@ func wantNode(t *testing.T, node harness.Node, r request) {
 	t.Helper()
 	want := r.kubeletSettings(t)
 	for key, value := range want.Labels {
-		wantEqual(t, "label "+key, node.Metadata.Labels[key], value)
+		expect.Equal(t, "label "+key, node.Metadata.Labels[key], value)
 	}
 	var taints []taint
 	for _, found := range node.Spec.Taints {
@@ -81,6 +82,6 @@ func wantNode(t *testing.T, node harness.Node, r request) {
 			taints = append(taints, spellTaint(found))
 		}
 	}
-	wantEqual(t, "taints", slices.Sorted(slices.Values(taints)), slices.Sorted(slices.Values(want.Taints)))
-	wantEqual(t, "max pods", node.Status.Capacity["pods"], toJSON(t, want.KubeletConfig["maxPods"]))
+	expect.Equal(t, "taints", slices.Sorted(slices.Values(taints)), slices.Sorted(slices.Values(want.Taints)))
+	expect.Equal(t, "max pods", node.Status.Capacity["pods"], toJSON(t, want.KubeletConfig["maxPods"]))
 }

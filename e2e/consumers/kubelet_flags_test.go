@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/userdataserver/userdata-server/e2e/internal/expect"
 	"github.com/userdataserver/userdata-server/e2e/internal/harness"
 )
 
@@ -34,7 +35,7 @@ func kubeletHelp(t *testing.T) map[string]kubeletFlag {
 
 func TestKubeletIsOfTheVersionThatTheTestsName(t *testing.T) {
 	t.Parallel()
-	wantContains(t, "version", harness.NewRoot(t).Run(harness.Tool(t, "kubelet"), "--version").Must(t), "v"+kubeletVersion+".")
+	expect.Contains(t, "version", harness.NewRoot(t).Run(harness.Tool(t, "kubelet"), "--version").Must(t), "v"+kubeletVersion+".")
 }
 
 // The windows family turns each field into a flag.
@@ -56,7 +57,7 @@ func TestKubeletMakesTheSameOfOurFlagsAsOfTheFields(t *testing.T) {
 		return inEffect
 	}
 	file := toJSON(t, request(fields).with(parseYAML(t, harness.KubeletConfigHeader)))
-	wantEqual(t, "config", configInEffect(flags, ""), configInEffect(nil, file))
+	expect.Equal(t, "config", configInEffect(flags, ""), configInEffect(nil, file))
 
 	var unsent []string
 	for name, flag := range kubeletHelp(t) {
@@ -67,7 +68,7 @@ func TestKubeletMakesTheSameOfOurFlagsAsOfTheFields(t *testing.T) {
 	}
 	// Taints have an option of their own. The rest are alpha or have a syntax of
 	// their own, and can go in kubeletFlags.
-	wantEqual(t, "flags for fields that weren't sent", slices.Sorted(slices.Values(unsent)), []string{
+	expect.Equal(t, "flags for fields that weren't sent", slices.Sorted(slices.Values(unsent)), []string{
 		"log-json-info-buffer-size", "log-json-split-stream", "log-text-info-buffer-size", "log-text-split-stream",
 		"manifest-url-header", "register-with-taints", "reserved-memory",
 	})
@@ -98,7 +99,7 @@ func TestWeKnowEveryFlagInKubeletsHelp(t *testing.T) {
 				got = append(got, message)
 			}
 		}
-		wantEqual(t, "errors", slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want)))
+		expect.Equal(t, "errors", slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want)))
 	}
 }
 

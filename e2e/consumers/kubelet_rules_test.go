@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/userdataserver/userdata-server/e2e/internal/expect"
 	"github.com/userdataserver/userdata-server/e2e/internal/harness"
 )
 
@@ -216,7 +217,7 @@ func TestWeRefuseNonsenseThatKubeletLetsBy(t *testing.T) {
 		"imageMinimumGCAge": withConfig("imageMinimumGCAge: -1s"),
 	}, func(t *testing.T, settings string) {
 		ours, kubelets := judge(t, settings)
-		wantEqual(t, "we accept", ours.OK(), false)
-		wantEqual(t, "kubelet's verdict", kubelets.Outcome, harness.KubeletAccepted)
+		expect.Equal(t, "we accept", ours.OK(), false)
+		expect.Equal(t, "kubelet's verdict", kubelets.Outcome, harness.KubeletAccepted)
 	})
 }

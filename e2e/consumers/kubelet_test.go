@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/userdataserver/userdata-server/e2e/internal/expect"
 	"github.com/userdataserver/userdata-server/e2e/internal/harness"
 )
 
@@ -30,7 +31,7 @@ func kubeletCommand(t *testing.T, root *harness.Root, further ...string) harness
 	if run.State != harness.UnitStarted {
 		t.Fatalf("kubelet.service %s: %s", run.State, run.Log)
 	}
-	wantEqual(t, "program", run.Main.Args[:2], []string{"/usr/bin/env", "kubelet"})
+	expect.Equal(t, "program", run.Main.Args[:2], []string{"/usr/bin/env", "kubelet"})
 	run.Main.Args = slices.Concat(run.Main.Args[1:], further)
 	return run.Main
 }
@@ -78,7 +79,7 @@ func loggedConfig(t *testing.T, log string) object {
 		t.Fatalf("kubelet logged no config:\n%s", log)
 	}
 	var logged object
-	check(t, json.NewDecoder(strings.NewReader(text)).Decode(&logged))
+	expect.NoError(t, json.NewDecoder(strings.NewReader(text)).Decode(&logged))
 	config := object{}
 	for field, value := range logged {
 		config[strings.ToLower(field)] = value
@@ -102,7 +103,7 @@ func runKubelet(t *testing.T, root *harness.Root, command harness.Command) objec
 func taintsIn(t *testing.T, config object) []taint {
 	t.Helper()
 	var taints []taint
-	check(t, json.Unmarshal([]byte(toJSON(t, config["registerwithtaints"])), &taints))
+	expect.NoError(t, json.Unmarshal([]byte(toJSON(t, config["registerwithtaints"])), &taints))
 	return slices.Sorted(slices.Values(taints))
 }
 
@@ -133,10 +134,10 @@ func TestKubeletRunsWithTheSettingsAskedFor(t *testing.T) {
 				config := runKubelet(t, root, command)
 
 				want := r.kubeletSettings(t)
-				wantEqual(t, "labels", labelsIn(command.Args), want.Labels)
-				wantEqual(t, "taints", taintsIn(t, config), slices.Sorted(slices.Values(want.Taints)))
+				expect.Equal(t, "labels", labelsIn(command.Args), want.Labels)
+				expect.Equal(t, "taints", taintsIn(t, config), slices.Sorted(slices.Values(want.Taints)))
 				for _, flag := range want.KubeletFlags {
-					wantEqual(t, "kubelet has "+flag, slices.Contains(command.Args, flag), true)
+					expect.Equal(t, "kubelet has "+flag, slices.Contains(command.Args, flag), true)
 				}
 				for field, value := range want.KubeletConfig {
 					switch {
@@ -145,10 +146,10 @@ func TestKubeletRunsWithTheSettingsAskedFor(t *testing.T) {
 					case family == "eks" && field == "systemReserved":
 						value = object(request(value.(object)).with(object{"pid": "100"})) // the image's own entry
 					}
-					wantEqual(t, field, config[strings.ToLower(field)], value)
+					expect.Equal(t, field, config[strings.ToLower(field)], value)
 				}
 				if family != "nodeadm" { // it derives the address itself
-					wantEqual(t, "first DNS address", config["clusterdns"].([]any)[0], any(r.firstDNS(t)))
+					expect.Equal(t, "first DNS address", config["clusterdns"].([]any)[0], any(r.firstDNS(t)))
 				}
 			})
 		})
@@ -171,8 +172,8 @@ func TestKubeletUnitesCustomNodeConfigsWithTheRequest(t *testing.T) {
 	}))
 	config := runKubelet(t, root, command)
 
-	wantEqual(t, "labels", slices.Sorted(maps.Keys(labelsIn(command.Args))), []string{"flag", "request"})
-	wantEqual(t, "taints", taintsIn(t, config), []taint{"config:NoSchedule", "flag:NoExecute", "request:NoSchedule"})
-	wantEqual(t, "max pods", toJSON(t, config["maxpods"]), "58")
-	wantEqual(t, "reservation", toJSON(t, config["systemreserved"]), `{"cpu":"10m","memory":"1Mi","pid":"10"}`)
+	expect.Equal(t, "labels", slices.Sorted(maps.Keys(labelsIn(command.Args))), []string{"flag", "request"})
+	expect.Equal(t, "taints", taintsIn(t, config), []taint{"config:NoSchedule", "flag:NoExecute", "request:NoSchedule"})
+	expect.Equal(t, "max pods", toJSON(t, config["maxpods"]), "58")
+	expect.Equal(t, "reservation", toJSON(t, config["systemreserved"]), `{"cpu":"10m","memory":"1Mi","pid":"10"}`)
 }

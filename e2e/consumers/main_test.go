@@ -2,11 +2,7 @@
 package consumers_test
 
 import (
-	"strings"
 	"testing"
-
-	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/userdataserver/userdata-server/e2e/internal/harness"
 )
@@ -21,26 +17,5 @@ func each[C any](t *testing.T, cases map[string]C, test func(*testing.T, C)) {
 			t.Parallel()
 			test(t, c)
 		})
-	}
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func wantEqual[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
-		t.Errorf("%s (-want +got):\n%s", what, diff)
-	}
-}
-
-func wantContains(t *testing.T, what, got, want string) {
-	t.Helper()
-	if !strings.Contains(got, want) {
-		t.Errorf("%s lacks %q:\n%s", what, want, got)
 	}
 }

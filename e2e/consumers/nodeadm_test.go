@@ -16,6 +16,7 @@ import (
 	strictjson "sigs.k8s.io/json"
 	"sigs.k8s.io/yaml"
 
+	"github.com/userdataserver/userdata-server/e2e/internal/expect"
 	"github.com/userdataserver/userdata-server/e2e/internal/harness"
 )
 
@@ -26,28 +27,28 @@ const nodeConfigType = "application/node.eks.aws"
 func decodeNodeConfigs(t *testing.T, userdata []byte) (configs []nodeadm.NodeConfig, unknown []string) {
 	t.Helper()
 	message, err := mail.ReadMessage(bytes.NewReader(userdata))
-	check(t, err)
+	expect.NoError(t, err)
 	_, parameters, err := mime.ParseMediaType(message.Header.Get("Content-Type"))
-	check(t, err)
+	expect.NoError(t, err)
 	for parts := multipart.NewReader(message.Body, parameters["boundary"]); ; {
 		next, err := parts.NextPart()
 		if errors.Is(err, io.EOF) {
 			return configs, unknown
 		}
-		check(t, err)
+		expect.NoError(t, err)
 		mediaType, _, err := mime.ParseMediaType(next.Header.Get("Content-Type"))
-		check(t, err)
+		expect.NoError(t, err)
 		if mediaType != nodeConfigType {
 			continue
 		}
 		body, err := io.ReadAll(next)
-		check(t, err)
+		expect.NoError(t, err)
 		body, err = yaml.YAMLToJSONStrict(body)
-		check(t, err)
+		expect.NoError(t, err)
 		var config nodeadm.NodeConfig
 		findings, err := strictjson.UnmarshalStrict(body, &config)
-		check(t, err)
-		wantEqual(t, "type", config.GroupVersionKind(), nodeadm.GroupVersion.WithKind("NodeConfig"))
+		expect.NoError(t, err)
+		expect.Equal(t, "type", config.GroupVersionKind(), nodeadm.GroupVersion.WithKind("NodeConfig"))
 		configs = append(configs, config)
 		for _, finding := range findings {
 			unknown = append(unknown, finding.Error())
@@ -78,17 +79,17 @@ func TestNodeadmDecodesTheNodeConfig(t *testing.T) {
 	t.Parallel()
 	each(t, spread(t, "nodeadm"), func(t *testing.T, r request) {
 		configs, unknown := decodeNodeConfigs(t, r.render(t, "nodeadm"))
-		wantEqual(t, "unknown fields", unknown, nil)
+		expect.Equal(t, "unknown fields", unknown, nil)
 		if len(configs) == 0 {
 			t.Fatal("found no NodeConfig")
 		}
 		ca, err := base64.StdEncoding.DecodeString(r.text("caBundle"))
-		check(t, err)
+		expect.NoError(t, err)
 		last := configs[len(configs)-1].Spec
-		wantEqual(t, "cluster", last.Cluster, nodeadm.ClusterDetails{
+		expect.Equal(t, "cluster", last.Cluster, nodeadm.ClusterDetails{
 			Name: r.text("clusterName"), APIServerEndpoint: r.text("clusterEndpoint"), CertificateAuthority: ca, CIDR: r.text("clusterCIDR"),
 		})
-		wantEqual(t, "local storage", string(last.Instance.LocalStorage.Strategy), r.text("instanceStorePolicy"))
+		expect.Equal(t, "local storage", string(last.Instance.LocalStorage.Strategy), r.text("instanceStorePolicy"))
 	})
 }
 
@@ -104,12 +105,12 @@ func TestNodeadmFindsCustomNodeConfigs(t *testing.T) {
 		"gzip and base64": multipartOf("B", base64Part("application/x-gzip", gzipped(t, config))),
 	}, func(t *testing.T, data string) {
 		configs, unknown := decodeNodeConfigs(t, minimal(t).with(object{"customUserData": data}).render(t, "nodeadm"))
-		wantEqual(t, "unknown fields", unknown, nil)
+		expect.Equal(t, "unknown fields", unknown, nil)
 		var got []string
 		for _, config := range configs {
 			got = append(got, config.Spec.Containerd.Config)
 		}
-		wantEqual(t, "containerd config of each NodeConfig", got, []string{toml, ""})
+		expect.Equal(t, "containerd config of each NodeConfig", got, []string{toml, ""})
 	})
 }
 
@@ -117,5 +118,5 @@ func TestNodeadmFindsCustomNodeConfigs(t *testing.T) {
 func TestNodeadmTypesLackOnlyTheEnvironment(t *testing.T) {
 	t.Parallel()
 	_, unknown := decodeNodeConfigs(t, everyHostOption(t, "nodeadm").render(t, "nodeadm"))
-	wantEqual(t, "unknown fields", unknown, []string{`unknown field "spec.instance.environment"`})
+	expect.Equal(t, "unknown fields", unknown, []string{`unknown field "spec.instance.environment"`})
 }

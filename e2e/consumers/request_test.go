@@ -10,6 +10,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	"github.com/userdataserver/userdata-server/e2e/internal/expect"
 	"github.com/userdataserver/userdata-server/e2e/internal/harness"
 )
 
@@ -22,21 +23,21 @@ type request object
 func parseYAML(t *testing.T, text string) object {
 	t.Helper()
 	parsed := object{}
-	check(t, yaml.UnmarshalStrict([]byte(text), &parsed))
+	expect.NoError(t, yaml.UnmarshalStrict([]byte(text), &parsed))
 	return parsed
 }
 
 func toJSON(t *testing.T, value any) string {
 	t.Helper()
 	encoded, err := json.Marshal(value)
-	check(t, err)
+	expect.NoError(t, err)
 	return string(encoded)
 }
 
 func readRepoFile(t *testing.T, path string) string {
 	t.Helper()
 	content, err := os.ReadFile(harness.RepoPath(path))
-	check(t, err)
+	expect.NoError(t, err)
 	return string(content)
 }
 
@@ -85,7 +86,7 @@ type kubeletSettings struct {
 func (r request) kubeletSettings(t *testing.T) kubeletSettings {
 	t.Helper()
 	var settings kubeletSettings
-	check(t, json.Unmarshal([]byte(toJSON(t, r)), &settings))
+	expect.NoError(t, json.Unmarshal([]byte(toJSON(t, r)), &settings))
 	return settings
 }
 

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/userdataserver/userdata-server/e2e/internal/expect"
 	"github.com/userdataserver/userdata-server/e2e/internal/harness"
 )
 
@@ -24,7 +25,7 @@ func TestPowerShellPassesTheParametersAskedFor(t *testing.T) {
 	each(t, spread(t, "windows"), func(t *testing.T, r request) {
 		got := options(t, runWindows(t, r.render(t, "windows")).OnlyCall(harness.WindowsBootstrap).Args)
 		delete(got, "-KubeletExtraArgs") // kubelet judges these
-		wantEqual(t, "parameters", got, map[string]string{
+		expect.Equal(t, "parameters", got, map[string]string{
 			"-EKSClusterName":    r.text("clusterName"),
 			"-APIServerEndpoint": r.text("clusterEndpoint"),
 			"-Base64ClusterCA":   r.text("caBundle"),
@@ -52,7 +53,7 @@ func TestPowerShellRunsCustomDataAndThenBootstrap(t *testing.T) {
 			t.Errorf("the userdata is not ASCII:\n%s", userdata)
 		}
 		root := runWindows(t, userdata)
-		wantEqual(t, "calls", root.CallLines(), []string{"Write-Mark " + c.mark, root.OnlyCall(harness.WindowsBootstrap).String()})
+		expect.Equal(t, "calls", root.CallLines(), []string{"Write-Mark " + c.mark, root.OnlyCall(harness.WindowsBootstrap).String()})
 	})
 }
 
@@ -75,8 +76,8 @@ func newerSyntax(t *testing.T, script string) []string {
 func TestPowerShellSyntaxIsThatOfVersion5(t *testing.T) {
 	t.Parallel()
 	newer := []string{"$a ? 1 : 2", "a && b", "a &", "$a ?? 1", "$a ??= 1", "${a}?.b", "${a}?[0]", "\"`u{41}\"", "0b1", "1u", "function f { clean {} }"}
-	wantEqual(t, "findings in newer syntax", len(newerSyntax(t, strings.Join(newer, "\n"))), len(newer))
+	expect.Equal(t, "findings in newer syntax", len(newerSyntax(t, strings.Join(newer, "\n"))), len(newer))
 
 	userdata := everyHostOption(t, "windows").with(object{"customUserData": "# " + awkwardText}).render(t, "windows")
-	wantEqual(t, "findings in our script", newerSyntax(t, harness.ExtractPowerShell(t, userdata)), nil)
+	expect.Equal(t, "findings in our script", newerSyntax(t, harness.ExtractPowerShell(t, userdata)), nil)
 }

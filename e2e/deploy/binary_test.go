@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"testing"
 
+	"github.com/userdataserver/userdata-server/e2e/internal/expect"
 	"github.com/userdataserver/userdata-server/e2e/internal/harness"
 )
 
@@ -17,15 +18,15 @@ func TestReleaseArchive(t *testing.T) {
 	for _, dir := range []string{dist, again} {
 		build(t, "/", []string{"DIST_PLATFORMS=linux/" + runtime.GOARCH, "DIST_DIR=" + dir}, harness.RepoPath("hack/dist.sh"), testVersion)
 	}
-	wantEqual(t, "checksums of a second build", readFile(t, filepath.Join(again, checksums)), readFile(t, filepath.Join(dist, checksums)))
+	expect.Equal(t, "checksums of a second build", readFile(t, filepath.Join(again, checksums)), readFile(t, filepath.Join(dist, checksums)))
 
 	root := rootWithoutCheckout(t)
 	for _, file := range []string{name + ".tar.gz", checksums} {
 		root.WriteFile("/opt/"+file, readFile(t, filepath.Join(dist, file)), 0o644)
 	}
 	verified := root.Bash("cd /opt && sha256sum --check " + checksums + " && tar xzf " + name + ".tar.gz")
-	wantEqual(t, "sha256sum", verified.Must(t), name+".tar.gz: OK\n")
-	wantEqual(t, "an example", root.ReadFile("/opt/"+name+"/examples/eks.yaml"), readFile(t, harness.RepoPath("examples/eks.yaml")))
+	expect.Equal(t, "sha256sum", verified.Must(t), name+".tar.gz: OK\n")
+	expect.Equal(t, "an example", root.ReadFile("/opt/"+name+"/examples/eks.yaml"), readFile(t, harness.RepoPath("examples/eks.yaml")))
 	wantWorkingBinary(t, root, "/opt/"+name+"/userdata-server")
 }
 
@@ -64,10 +65,10 @@ func rootWithoutCheckout(t *testing.T) *harness.Root {
 // wantWorkingBinary holds an installed binary equal to the checkout's, for every family.
 func wantWorkingBinary(t *testing.T, root *harness.Root, binary string) {
 	t.Helper()
-	wantEqual(t, "version", root.Run(binary, "version").Must(t), "userdata-server "+testVersion+"\n")
+	expect.Equal(t, "version", root.Run(binary, "version").Must(t), "userdata-server "+testVersion+"\n")
 	for _, family := range []string{"eks", "nodeadm", "bottlerocket", "windows", "ignition", "custom"} {
 		example := harness.RepoPath("examples/" + family + ".yaml")
 		got := root.Exec(harness.Command{Args: []string{binary, "render", family}, Stdin: readFile(t, example)})
-		wantEqual(t, family, got.Must(t), try(t, harness.Binary(t), "render", family, "-f", example).Must(t))
+		expect.Equal(t, family, got.Must(t), try(t, harness.Binary(t), "render", family, "-f", example).Must(t))
 	}
 }

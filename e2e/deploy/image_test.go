@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/userdataserver/userdata-server/e2e/internal/expect"
 	"github.com/userdataserver/userdata-server/e2e/internal/harness"
 	"github.com/userdataserver/userdata-server/internal/testpki"
 )
@@ -32,11 +33,11 @@ func TestImage(t *testing.T) {
 	for arch, machine := range map[string]elf.Machine{"amd64": elf.EM_X86_64, "arm64": elf.EM_AARCH64} {
 		image := store.buildImage(arch)
 		inspected := decode[struct{ OCIv1 imageConfig }](t, store.buildah("inspect", "--type=image", image)).OCIv1
-		wantEqual(t, "architecture", inspected.Architecture, arch)
-		wantEqual(t, "user", inspected.Config.User, "65532:65532")
-		wantEqual(t, "entrypoint", inspected.Config.Entrypoint, []string{imageEntrypoint})
-		wantEqual(t, "command", inspected.Config.Cmd, []string{"serve"})
-		wantEqual(t, "version label", inspected.Config.Labels["org.opencontainers.image.version"], testVersion)
+		expect.Equal(t, "architecture", inspected.Architecture, arch)
+		expect.Equal(t, "user", inspected.Config.User, "65532:65532")
+		expect.Equal(t, "entrypoint", inspected.Config.Entrypoint, []string{imageEntrypoint})
+		expect.Equal(t, "command", inspected.Config.Cmd, []string{"serve"})
+		expect.Equal(t, "version label", inspected.Config.Labels["org.opencontainers.image.version"], testVersion)
 
 		containers[arch] = store.buildah("from", "--pull-never", image)
 		root := store.buildah("mount", containers[arch])
@@ -53,16 +54,16 @@ func TestImage(t *testing.T) {
 	run := store.command("run", "--isolation=chroot",
 		"--env=AWS_EC2_METADATA_DISABLED=true", "--env=AWS_ENDPOINT_URL="+moto.URL, "--env=AWS_REGION="+harness.Region,
 		"--env=AWS_ACCESS_KEY_ID=testing", "--env=AWS_SECRET_ACCESS_KEY=testing", containers[runtime.GOARCH], "--", imageEntrypoint)
-	wantEqual(t, "version", try(t, slices.Concat(run, []string{"version"})...).Must(t), "userdata-server "+testVersion+"\n")
+	expect.Equal(t, "version", try(t, slices.Concat(run, []string{"version"})...).Must(t), "userdata-server "+testVersion+"\n")
 	fetched := harness.Exec(t, harness.Command{Args: slices.Concat(run, []string{"render", "custom"}), Stdin: "customUserData: {secretRef: {id: script}}"})
-	wantEqual(t, "secret over TLS", fetched.Must(t), "echo from-aws")
+	expect.Equal(t, "secret over TLS", fetched.Must(t), "echo from-aws")
 
 	server := harness.Background(t, harness.Command{Args: slices.Concat(run, []string{"serve"})})
 	server.WaitForLog(`"listening"`)
 	// This address reaches only a server that listens on all of them.
 	answer := caller{t: t, client: http.DefaultClient}.want(http.StatusOK, http.MethodPost, "http://127.0.0.2:8080/v1/userdata/nodeadm", sampleRequest(t, ""))
-	wantContains(t, "userdata", answer, "kind: NodeConfig")
-	wantEqual(t, "the server's user", usersRunning(t, imageEntrypoint), []string{"65532"})
+	expect.Contains(t, "userdata", answer, "kind: NodeConfig")
+	expect.Equal(t, "the server's user", usersRunning(t, imageEntrypoint), []string{"65532"})
 	server.Stop()
 }
 
@@ -101,8 +102,8 @@ func (s imageStore) makeGoImage(roots string) {
 		files[path] = readFile(s.t, path)
 	}
 	for path, content := range files {
-		check(s.t, os.MkdirAll(filepath.Dir(root+path), 0o755))
-		check(s.t, os.WriteFile(root+path, []byte(content), 0o755))
+		expect.NoError(s.t, os.MkdirAll(filepath.Dir(root+path), 0o755))
+		expect.NoError(s.t, os.WriteFile(root+path, []byte(content), 0o755))
 	}
 	s.buildah("config", "--env=PATH=/usr/local/go/bin", "--env=GOMODCACHE=/modules", "--env=GOCACHE=/cache", "--env=GOPROXY=off", container)
 	s.buildah("commit", "--quiet", "--rm", container, goImage)
@@ -123,15 +124,15 @@ func (s imageStore) buildImage(arch string) (image string) {
 func wantStaticBinary(t *testing.T, path string, machine elf.Machine) {
 	t.Helper()
 	binary, err := elf.Open(path)
-	check(t, err)
+	expect.NoError(t, err)
 	defer binary.Close()
-	wantEqual(t, "machine", binary.Machine, machine)
-	wantEqual(t, "needs a loader", slices.ContainsFunc(binary.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_INTERP }), false)
+	expect.Equal(t, "machine", binary.Machine, machine)
+	expect.Equal(t, "needs a loader", slices.ContainsFunc(binary.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_INTERP }), false)
 }
 
 func treeSize(t *testing.T, root string) (size int64) {
 	t.Helper()
-	check(t, filepath.Walk(root, func(_ string, info fs.FileInfo, err error) error {
+	expect.NoError(t, filepath.Walk(root, func(_ string, info fs.FileInfo, err error) error {
 		if err == nil {
 			size += info.Size()
 		}
@@ -144,7 +145,7 @@ func treeSize(t *testing.T, root string) (size int64) {
 func usersRunning(t *testing.T, program string) []string {
 	t.Helper()
 	processes, err := filepath.Glob("/proc/[0-9]*")
-	check(t, err)
+	expect.NoError(t, err)
 	var users []string
 	for _, process := range processes {
 		// An error means that the process has ended.

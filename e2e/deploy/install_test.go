@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/userdataserver/userdata-server/e2e/internal/expect"
 )
 
 func TestPodSecurityHasNoWarning(t *testing.T) {
@@ -19,7 +21,7 @@ func TestPodSecurityHasNoWarning(t *testing.T) {
 	// The same check must be able to fail.
 	unsafe := template(t, "securityContext: {allowPrivilegeEscalation: true}").Must(t)
 	deployment := encode(t, rendered[any](t, unsafe, "Deployment"))
-	wantContains(t, "warnings", r.TryKubectl(deployment, admit...).Stderr, "would violate PodSecurity")
+	expect.Contains(t, "warnings", r.TryKubectl(deployment, admit...).Stderr, "would violate PodSecurity")
 }
 
 func TestDefaultsAreAvailableAndLeastPrivileged(t *testing.T) {
@@ -27,10 +29,10 @@ func TestDefaultsAreAvailableAndLeastPrivileged(t *testing.T) {
 	r.deploy()
 	deployment := r.deployment().Spec
 	labels := deployment.Template.Metadata.Labels
-	wantEqual(t, "replicas", *deployment.Replicas, 2)
+	expect.Equal(t, "replicas", *deployment.Replicas, 2)
 
 	zones := deployment.Template.Spec.TopologySpreadConstraints[0]
-	wantEqual(t, "spread", zones.TopologyKey, "topology.kubernetes.io/zone")
+	expect.Equal(t, "spread", zones.TopologyKey, "topology.kubernetes.io/zone")
 	budget := get[object[struct{ Selector labelSelector }]](r, "poddisruptionbudget", releaseName).Spec
 	testLabels := r.testPod().Metadata.Labels
 	for name, selector := range map[string]map[string]string{
@@ -38,17 +40,17 @@ func TestDefaultsAreAvailableAndLeastPrivileged(t *testing.T) {
 		"budget":  budget.Selector.MatchLabels,
 		"Service": get[object[serviceSpec]](r, "service", releaseName).Spec.Selector,
 	} {
-		wantEqual(t, name+" selects the server", selects(selector, labels), true)
-		wantEqual(t, name+" selects the test", selects(selector, testLabels), false)
+		expect.Equal(t, name+" selects the server", selects(selector, labels), true)
+		expect.Equal(t, name+" selects the test", selects(selector, testLabels), false)
 	}
 
-	wantEqual(t, "the server's permissions", r.permissionsOf(releaseName), []string{"tokenreviews.authentication.k8s.io [] [] [create]"})
-	wantEqual(t, "the test's permissions", r.permissionsOf(releaseName+"-test"), nil)
+	expect.Equal(t, "the server's permissions", r.permissionsOf(releaseName), []string{"tokenreviews.authentication.k8s.io [] [] [create]"})
+	expect.Equal(t, "the test's permissions", r.permissionsOf(releaseName+"-test"), nil)
 
 	r.deploy("test: {enabled: false}")
-	wantEqual(t, "permissions without a serviceAccount client", r.permissionsOf(releaseName), nil)
+	expect.Equal(t, "permissions without a serviceAccount client", r.permissionsOf(releaseName), nil)
 	server := r.startServer()
-	wantEqual(t, "token mounted without a serviceAccount client", server.Spec.AutomountServiceAccountToken, false)
+	expect.Equal(t, "token mounted without a serviceAccount client", server.Spec.AutomountServiceAccountToken, false)
 	server.caller(releaseName, r.secret(releaseName + "-tls")["ca.crt"], "").render(http.StatusUnauthorized, "nodeadm", sampleRequest(t, ""))
 }
 

@@ -12,9 +12,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
 	"sigs.k8s.io/yaml"
 
+	"github.com/userdataserver/userdata-server/e2e/internal/expect"
 	"github.com/userdataserver/userdata-server/e2e/internal/harness"
 )
 
@@ -28,31 +28,10 @@ func TestMain(m *testing.M) {
 	harness.Main(m)
 }
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func wantEqual[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("%s (-want +got):\n%s", what, diff)
-	}
-}
-
-func wantContains(t *testing.T, what, got, want string) {
-	t.Helper()
-	if !strings.Contains(got, want) {
-		t.Errorf("%s lacks %q:\n%s", what, want, got)
-	}
-}
-
 func readFile(t *testing.T, path string) string {
 	t.Helper()
 	data, err := os.ReadFile(path)
-	check(t, err)
+	expect.NoError(t, err)
 	return string(data)
 }
 
@@ -60,14 +39,14 @@ func readFile(t *testing.T, path string) string {
 func decode[T any](t *testing.T, text string) T {
 	t.Helper()
 	var value T
-	check(t, yaml.Unmarshal([]byte(text), &value))
+	expect.NoError(t, yaml.Unmarshal([]byte(text), &value))
 	return value
 }
 
 func encode(t *testing.T, value any) string {
 	t.Helper()
 	data, err := yaml.Marshal(value)
-	check(t, err)
+	expect.NoError(t, err)
 	return string(data)
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/userdataserver/userdata-server/e2e/internal/expect"
 	"github.com/userdataserver/userdata-server/e2e/internal/harness"
 )
 
@@ -47,8 +48,8 @@ func TestManualFromInstallToOwnCaller(t *testing.T) {
 	r := newRelease(t)
 	r.shell(manualBlock(t, "helm install"), "")
 	server := r.startServer()
-	wantContains(t, "output of the notes", server.runNotes(), "kind: NodeConfig")
-	wantContains(t, "output of helm test", server.runHelmTest().Must(t), "kind: NodeConfig")
+	expect.Contains(t, "output of the notes", server.runNotes(), "kind: NodeConfig")
+	expect.Contains(t, "output of helm test", server.runHelmTest().Must(t), "kind: NodeConfig")
 
 	ca := r.secret(releaseName + "-tls")["ca.crt"]
 	autoscaler := server.caller(releaseName, ca, r.ServiceAccountToken("kube-system", "autoscaler", "userdata-server"))
@@ -61,10 +62,10 @@ func TestManualFromInstallToOwnCaller(t *testing.T) {
 		r.shell(manualBlock(t, "helm upgrade"), manualBlock(t, values))
 	}
 	server = r.startServer()
-	wantEqual(t, "image", server.container.Image, ownImage+":v0.1.0")
-	wantContains(t, "userdata", autoscaler.render(http.StatusOK, "nodeadm", request), "environment=prod")
-	wantEqual(t, "type of the boot Service", get[object[serviceSpec]](r, "service", releaseName+"-boot").Spec.Type, "LoadBalancer")
-	wantEqual(t, "role", get[object[any]](r, "serviceaccount", server.Spec.ServiceAccountName).Metadata.Annotations["eks.amazonaws.com/role-arn"],
+	expect.Equal(t, "image", server.container.Image, ownImage+":v0.1.0")
+	expect.Contains(t, "userdata", autoscaler.render(http.StatusOK, "nodeadm", request), "environment=prod")
+	expect.Equal(t, "type of the boot Service", get[object[serviceSpec]](r, "service", releaseName+"-boot").Spec.Type, "LoadBalancer")
+	expect.Equal(t, "role", get[object[any]](r, "serviceaccount", server.Spec.ServiceAccountName).Metadata.Annotations["eks.amazonaws.com/role-arn"],
 		"arn:aws:iam::111122223333:role/userdata-server")
 }
 
@@ -72,10 +73,10 @@ func TestManualListsEveryFlag(t *testing.T) {
 	help := try(t, harness.Binary(t), "serve", "--help").Must(t)
 	_, section, _ := strings.Cut(manual(t), "## Flags of `serve`")
 	firstColumn := strings.Join(matches(`(?m)^\|([^|]+)\|`, section), "")
-	wantEqual(t, "flags", matches(`(--[a-z][a-z-]+)`, firstColumn), matches(`(?m)^ {6}(--[a-z-]+)`, help))
+	expect.Equal(t, "flags", matches(`(--[a-z][a-z-]+)`, firstColumn), matches(`(?m)^ {6}(--[a-z-]+)`, help))
 }
 
 func TestManualListsEveryAlert(t *testing.T) {
 	const alertName = `(UserdataServer\w+)`
-	wantEqual(t, "alerts", matches(alertName, manual(t)), matches(alertName, readFile(t, chartPath()+"/files/alerts.yaml")))
+	expect.Equal(t, "alerts", matches(alertName, manual(t)), matches(alertName, readFile(t, chartPath()+"/files/alerts.yaml")))
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/userdataserver/userdata-server/e2e/internal/expect"
 	"github.com/userdataserver/userdata-server/e2e/internal/harness"
 )
 
@@ -20,16 +21,16 @@ func TestAlertsFireWhenTheyShould(t *testing.T) {
 
 	cases := readFile(t, "testdata/alerts.yaml")
 	casesFile := filepath.Join(filepath.Dir(rulesFile), "alerts.yaml")
-	check(t, os.WriteFile(casesFile, []byte(strings.ReplaceAll(cases, "$target", `job="userdata-server-metrics", namespace="userdata"`)), 0o600))
+	expect.NoError(t, os.WriteFile(casesFile, []byte(strings.ReplaceAll(cases, "$target", `job="userdata-server-metrics", namespace="userdata"`)), 0o600))
 	try(t, promtool, "test", "rules", casesFile).Must(t)
 
 	const alertName = `(UserdataServer\w+)`
-	wantEqual(t, "alerts with a case", matches(alertName, cases), matches(alertName, encode(t, rules)))
+	expect.Equal(t, "alerts with a case", matches(alertName, cases), matches(alertName, encode(t, rules)))
 }
 
 func TestAlertCanBeDisabled(t *testing.T) {
 	manifests := template(t, monitoringValues, "monitoring: {prometheusRule: {disabledAlerts: [UserdataServerSlow]}}").Must(t)
-	wantEqual(t, "alerts", matches(`alert: UserdataServer(Slow|Down)`, manifests), []string{"Down"})
+	expect.Equal(t, "alerts", matches(`alert: UserdataServer(Slow|Down)`, manifests), []string{"Down"})
 }
 
 func TestQueriesNameLiveMetrics(t *testing.T) {
@@ -81,7 +82,7 @@ func wantLiveSeries(t *testing.T, metrics, name string, labels []string) {
 	}
 	for _, label := range labels {
 		if label != "job" && label != "namespace" {
-			wantContains(t, name, series, label+`="`)
+			expect.Contains(t, name, series, label+`="`)
 		}
 	}
 }

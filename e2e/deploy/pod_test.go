@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/userdataserver/userdata-server/e2e/internal/expect"
 	"github.com/userdataserver/userdata-server/e2e/internal/harness"
 )
 
@@ -89,7 +90,7 @@ func (p *pod) pickItems(source *volumeObject, data map[string]string) map[string
 func (p *pod) env() []string {
 	p.t.Helper()
 	apiServer, err := url.Parse(p.URL)
-	check(p.t, err)
+	expect.NoError(p.t, err)
 	env := []string{"KUBERNETES_SERVICE_HOST=" + apiServer.Hostname(), "KUBERNETES_SERVICE_PORT=" + apiServer.Port()}
 	for _, variable := range p.container.Env {
 		if variable.ValueFrom == nil {

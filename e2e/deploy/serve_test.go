@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/userdataserver/userdata-server/e2e/internal/expect"
 	"github.com/userdataserver/userdata-server/e2e/internal/harness"
 	"github.com/userdataserver/userdata-server/internal/testpki"
 )
@@ -36,13 +37,13 @@ func TestServesWithOwnFilesInRestrictedNetwork(t *testing.T) {
 		"certificate": server.caller(releaseName, ca, "", clientCA.Client(t, "capi").TLS),
 		"account":     server.caller(releaseName, ca, r.ServiceAccountToken("default", "autoscaler", "own-audience")),
 	} {
-		wantEqual(t, "userdata for the "+name, client.render(http.StatusOK, "custom", request), "echo from-aws")
+		expect.Equal(t, "userdata for the "+name, client.render(http.StatusOK, "custom", request), "echo from-aws")
 	}
 	api := server.caller(releaseName, ca, "second-token")
 	api.render(http.StatusForbidden, "custom", request)
-	wantEqual(t, "tunnels", proxy.Connects(), []string{strings.TrimPrefix(moto.ProxiedURL, "https://")})
-	wantContains(t, "output of the notes", server.runNotes(), "kind: NodeConfig")
-	wantContains(t, "output of helm test", server.runHelmTest().Must(t), "kind: NodeConfig")
+	expect.Equal(t, "tunnels", proxy.Connects(), []string{strings.TrimPrefix(moto.ProxiedURL, "https://")})
+	expect.Contains(t, "output of the notes", server.runNotes(), "kind: NodeConfig")
+	expect.Contains(t, "output of helm test", server.runHelmTest().Must(t), "kind: NodeConfig")
 
 	node := server.caller(bootService, ca, "second-token")
 	node.want(http.StatusOK, http.MethodGet, api.pointer(sampleRequest(t, "")), "")
@@ -60,15 +61,15 @@ func TestServesWithPublicCertificateForAnotherName(t *testing.T) {
 	r.deploy("{tls: {existingSecret: public}, test: {serverName: userdata.example.com}}")
 	server := r.startServer()
 	t.Setenv("CURL_CA_BUNDLE", publicCA.CertFile)
-	wantContains(t, "output of the notes", server.runNotes(), "kind: NodeConfig")
+	expect.Contains(t, "output of the notes", server.runNotes(), "kind: NodeConfig")
 }
 
 func TestHelmTestFailsWhenTheServerRefuses(t *testing.T) {
 	r := newRelease(t)
 	r.deploy("rbac: {create: false}")
 	result := r.startServer().runHelmTest()
-	wantEqual(t, "helm test passes", result.OK(), false)
-	wantContains(t, "output of helm test", result.Stdout, "Service Unavailable")
+	expect.Equal(t, "helm test passes", result.OK(), false)
+	expect.Contains(t, "output of helm test", result.Stdout, "Service Unavailable")
 }
 
 func TestProfilesReachTheServerUnchanged(t *testing.T) {
@@ -79,7 +80,7 @@ profiles:
   text: "options: {customUserData: as text}"
   number: {options: {kubeletConfig: {maxOpenFiles: 10000000}}}`)
 	api := r.startServer().caller(releaseName, r.secret(tlsSecret)["ca.crt"], r.testToken())
-	wantEqual(t, "from a map", api.render(http.StatusOK, "custom", "profiles: [map]"), "{{ not a template }} <&> é\n\n")
-	wantEqual(t, "from text", api.render(http.StatusOK, "custom", "profiles: [text]"), "as text")
-	wantContains(t, "a large number", api.render(http.StatusOK, "nodeadm", sampleRequest(t, "profiles: [number]")), "10000000")
+	expect.Equal(t, "from a map", api.render(http.StatusOK, "custom", "profiles: [map]"), "{{ not a template }} <&> é\n\n")
+	expect.Equal(t, "from text", api.render(http.StatusOK, "custom", "profiles: [text]"), "as text")
+	expect.Contains(t, "a large number", api.render(http.StatusOK, "nodeadm", sampleRequest(t, "profiles: [number]")), "10000000")
 }

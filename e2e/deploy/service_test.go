@@ -9,6 +9,8 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+
+	"github.com/userdataserver/userdata-server/e2e/internal/expect"
 )
 
 // endpoint returns the port of a Service and the address in the pod that it leads to.
@@ -18,7 +20,7 @@ func (s *serverPod) endpoint(service string) (port int, address string) {
 	if !selects(spec.Selector, s.Metadata.Labels) {
 		s.t.Fatalf("the Service %s selects %v, but the pod has %v", service, spec.Selector, s.Metadata.Labels)
 	}
-	wantEqual(s.t, "ports of "+service, len(spec.Ports), 1)
+	expect.Equal(s.t, "ports of "+service, len(spec.Ports), 1)
 	return spec.Ports[0].Port, s.address(spec.Ports[0].TargetPort)
 }
 
@@ -26,7 +28,7 @@ func (s *serverPod) endpoint(service string) (port int, address string) {
 func forward(t *testing.T, from, to string) (stop func()) {
 	t.Helper()
 	listener, err := net.Listen("tcp", from)
-	check(t, err)
+	expect.NoError(t, err)
 	go func() {
 		for {
 			client, err := listener.Accept()
@@ -36,7 +38,7 @@ func forward(t *testing.T, from, to string) (stop func()) {
 			go relay(client, to)
 		}
 	}()
-	return func() { check(t, listener.Close()) }
+	return func() { expect.NoError(t, listener.Close()) }
 }
 
 func relay(client net.Conn, to string) {
@@ -77,7 +79,7 @@ func (s *serverPod) caller(service, caPEM, token string, certificates ...tls.Cer
 func (c caller) try(method, url, body string) (status int, answer string) {
 	c.t.Helper()
 	request, err := http.NewRequest(method, url, strings.NewReader(body))
-	check(c.t, err)
+	expect.NoError(c.t, err)
 	if c.token != "" {
 		request.Header.Set("Authorization", "Bearer "+c.token)
 	}
@@ -87,7 +89,7 @@ func (c caller) try(method, url, body string) (status int, answer string) {
 	}
 	defer response.Body.Close()
 	data, err := io.ReadAll(response.Body)
-	check(c.t, err)
+	expect.NoError(c.t, err)
 	return response.StatusCode, string(data)
 }
 

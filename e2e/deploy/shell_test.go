@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/userdataserver/userdata-server/e2e/internal/expect"
 	"github.com/userdataserver/userdata-server/e2e/internal/harness"
 )
 
@@ -25,12 +26,12 @@ const kubectlWithoutPods = `kubectl() {
 func (r *release) shell(commands, values string) string {
 	r.t.Helper()
 	dir := filepath.Dir(harness.TempFile(r.t, "values.yaml", values))
-	check(r.t, os.Symlink(harness.RepoPath("charts"), filepath.Join(dir, "charts")))
+	expect.NoError(r.t, os.Symlink(harness.RepoPath("charts"), filepath.Join(dir, "charts")))
 	result := harness.Exec(r.t, harness.Command{
 		Args: []string{"bash", "-euo", "pipefail", "-c", `cd "$0"; ` + kubectlWithoutPods + commands, dir},
 		Env:  []string{"KUBECONFIG=" + r.AdminKubeconfigFile, "IMAGE=" + ownImage},
 	})
-	wantEqual(r.t, "warnings", result.Stderr, "")
+	expect.Equal(r.t, "warnings", result.Stderr, "")
 	return result.Must(r.t)
 }
 
@@ -52,7 +53,7 @@ func (s *serverPod) runNotes() string {
 		s.t.Fatalf("the notes forward no port:\n%s", &commands)
 	}
 	port, address := s.endpoint(match[1])
-	wantEqual(s.t, "forwarded port", match[3], fmt.Sprint(port))
+	expect.Equal(s.t, "forwarded port", match[3], fmt.Sprint(port))
 	defer forward(s.t, "127.0.0.1:"+match[2], address)()
 	return s.shell(commands.String(), "")
 }

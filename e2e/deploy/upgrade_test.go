@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/userdataserver/userdata-server/e2e/internal/expect"
 	"github.com/userdataserver/userdata-server/e2e/internal/harness"
 )
 
@@ -38,13 +39,13 @@ func TestUpgradesKeepWhatTheChartGenerated(t *testing.T) {
 	r.deploy()
 	first := r.secret(tlsSecret)
 	r.deploy("logLevel: debug")
-	wantEqual(t, "TLS Secret after an upgrade", r.secret(tlsSecret), first)
+	expect.Equal(t, "TLS Secret after an upgrade", r.secret(tlsSecret), first)
 
 	// The first CA must go on vouching for the server, under its new names too.
 	values := []string{pointerValues, "tls: {extraHosts: [192.0.2.7]}"}
 	r.deploy(values...)
 	server := r.startServer()
-	wantEqual(t, "TLS files in the pod", len(server.root.Glob("/etc/userdata-server/tls/*")), 2) // not the CA's key
+	expect.Equal(t, "TLS files in the pod", len(server.root.Glob("/etc/userdata-server/tls/*")), 2) // not the CA's key
 	api, node := server.caller(releaseName, first["ca.crt"], r.testToken()), server.caller(bootService, first["ca.crt"], "")
 	api.want(http.StatusOK, http.MethodGet, "https://192.0.2.7/v1/families", "")
 	pointer := api.pointer(sampleRequest(t, ""))
@@ -54,9 +55,9 @@ func TestUpgradesKeepWhatTheChartGenerated(t *testing.T) {
 	keys := base64.StdEncoding.EncodeToString([]byte(strings.Repeat("k", 32))) + "\n" + r.secret(keysSecret)["keys"]
 	r.kubectl("patch", "secret", keysSecret, "--patch", encode(t, map[string]any{"stringData": map[string]string{"keys": keys}}))
 	r.deploy(values...)
-	wantEqual(t, "pointer keys after an upgrade", r.secret(keysSecret)["keys"], keys)
+	expect.Equal(t, "pointer keys after an upgrade", r.secret(keysSecret)["keys"], keys)
 	r.startServer()
-	wantContains(t, "the node's userdata", node.want(http.StatusOK, http.MethodGet, pointer, ""), "/etc/eks/bootstrap.sh")
+	expect.Contains(t, "the node's userdata", node.want(http.StatusOK, http.MethodGet, pointer, ""), "/etc/eks/bootstrap.sh")
 }
 
 func TestRunningPodFollowsUpgradesAndDrains(t *testing.T) {
@@ -70,7 +71,7 @@ func TestRunningPodFollowsUpgradesAndDrains(t *testing.T) {
 drainDelaySeconds: 3
 clients: [{name: late, serviceAccount: default/late, profiles: [late]}]
 profiles: {late: {options: {labels: {came: late}}}}`)
-	wantEqual(t, "generation of the Deployment", r.deployment().Metadata.Generation, generation)
+	expect.Equal(t, "generation of the Deployment", r.deployment().Metadata.Generation, generation)
 	server.syncVolumes()
 	token := r.ServiceAccountToken("default", "late", "userdata-server")
 	late, request := server.caller(releaseName, r.secret(tlsSecret)["ca.crt"], token), sampleRequest(t, "profiles: [late]")
@@ -79,14 +80,14 @@ profiles: {late: {options: {labels: {came: late}}}}`)
 		return strings.Contains(answer, "came=late")
 	})
 	_, refusal := server.caller(releaseName, oldCA, token).try(http.MethodPost, renderURL+"nodeadm", request)
-	wantContains(t, "the answer under the old CA", refusal, "unknown authority")
+	expect.Contains(t, "the answer under the old CA", refusal, "unknown authority")
 
 	server.process.Signal(syscall.SIGTERM)
 	server.process.WaitFor("the readiness probe to fail", func() bool { return !server.passes(server.container.ReadinessProbe) })
-	wantEqual(t, "liveness during the drain", server.passes(server.container.LivenessProbe), true)
+	expect.Equal(t, "liveness during the drain", server.passes(server.container.LivenessProbe), true)
 	late.render(http.StatusOK, "nodeadm", request)
-	wantEqual(t, "exit code", server.process.Wait(), 0)
-	wantContains(t, "log", server.process.Log(), `"delay":"3s"`)
+	expect.Equal(t, "exit code", server.process.Wait(), 0)
+	expect.Contains(t, "log", server.process.Log(), `"delay":"3s"`)
 	if grace := server.Spec.TerminationGracePeriodSeconds; grace <= 3+10 {
 		t.Errorf("a grace period of %d s doesn't cover the drain and the shutdown", grace)
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/userdataserver/userdata-server/e2e/internal/expect"
 	"github.com/userdataserver/userdata-server/e2e/internal/harness"
 )
 
@@ -37,8 +38,8 @@ func TestBadValuesAreRefused(t *testing.T) {
 		`{aws: {roleARN: "arn:aws:iam::111122223333:role/a"}, serviceAccount: {create: false}}`: "needs serviceAccount.create",
 	} {
 		result := template(t, values)
-		wantEqual(t, values+" is accepted", result.OK(), false)
-		wantContains(t, "the complaint about "+values, result.Stderr, complaint)
+		expect.Equal(t, values+" is accepted", result.OK(), false)
+		expect.Contains(t, "the complaint about "+values, result.Stderr, complaint)
 	}
 }
 
@@ -69,22 +70,22 @@ func TestSchemaIsClosed(t *testing.T) {
 
 	described := decode[map[string]any](t, readFile(t, chartPath()+"/values.yaml"))
 	described["global"], described["enabled"] = nil, nil // a parent chart's
-	wantEqual(t, "names in the schema", slices.Sorted(maps.Keys(root.Properties)), slices.Sorted(maps.Keys(described)))
+	expect.Equal(t, "names in the schema", slices.Sorted(maps.Keys(root.Properties)), slices.Sorted(maps.Keys(described)))
 }
 
 // These objects are for controllers that the tests don't run, so only their content can be checked.
 func TestObjectsForControllers(t *testing.T) {
 	manifests := template(t, readFile(t, "testdata/everything.yaml")).Must(t)
 	for kind, spec := range decode[map[string]any](t, readFile(t, "testdata/everything-specs.yaml")) {
-		wantEqual(t, kind, rendered[object[any]](t, manifests, kind).Spec, spec)
+		expect.Equal(t, kind, rendered[object[any]](t, manifests, kind).Spec, spec)
 	}
 	deployment := rendered[object[deploymentSpec]](t, manifests, "Deployment").Spec
-	wantEqual(t, "replicas under an HPA", deployment.Replicas, nil)
+	expect.Equal(t, "replicas under an HPA", deployment.Replicas, nil)
 	env := map[string]string{}
 	for _, variable := range deployment.Template.Spec.Containers[0].Env {
 		env[variable.Name] = variable.Value
 	}
-	wantEqual(t, "environment", env, map[string]string{
+	expect.Equal(t, "environment", env, map[string]string{
 		"GOMAXPROCS": "4", "GOMEMLIMIT": "921MiB", "AWS_REGION": "eu-west-1", "EXTRA": "1",
 		"HTTPS_PROXY": "http://proxy.example.com:3128", "HTTP_PROXY": "http://proxy.example.com",
 		"NO_PROXY": "localhost,127.0.0.1,::1,.svc,.cluster.local,169.254.169.254,169.254.170.23,fd00:ec2::254,fd00:ec2::23,.corp.example",

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"testing"
 
+	"github.com/userdataserver/userdata-server/e2e/internal/expect"
 	"github.com/userdataserver/userdata-server/e2e/internal/harness"
 )
 
@@ -68,8 +69,8 @@ func TestFilesLand(t *testing.T) {
 		for _, f := range files {
 			wantFile(t, node.Root, f)
 		}
-		wantEqual(t, "mode of a new directory", node.Mode("/opt/new/deep"), fs.ModeDir|0o755)
-		wantEqual(t, "steps", steps(node.Root, node.bootstrap), []string{node.bootstrap})
+		expect.Equal(t, "mode of a new directory", node.Mode("/opt/new/deep"), fs.ModeDir|0o755)
+		expect.Equal(t, "steps", steps(node.Root, node.bootstrap), []string{node.bootstrap})
 	})
 }
 
@@ -78,6 +79,6 @@ func wantFile(t *testing.T, root *harness.Root, want file) {
 	if want.mode == 0 {
 		want.mode = 0o644
 	}
-	wantEqual(t, want.path, root.ReadFile(want.path), want.content)
-	wantEqual(t, "mode of "+want.path, root.Mode(want.path), want.mode)
+	expect.Equal(t, want.path, root.ReadFile(want.path), want.content)
+	expect.Equal(t, "mode of "+want.path, root.Mode(want.path), want.mode)
 }

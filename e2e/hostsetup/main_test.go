@@ -8,9 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
-
+	"github.com/userdataserver/userdata-server/e2e/internal/expect"
 	"github.com/userdataserver/userdata-server/e2e/internal/harness"
 	"github.com/userdataserver/userdata-server/internal/testpki"
 )
@@ -47,36 +45,15 @@ func render(t *testing.T, family string, options object, profile string) []byte 
 	args := []string{harness.Binary(t), "render", family}
 	if profile != "" {
 		dir := t.TempDir()
-		must(t, os.WriteFile(dir+"/extra.yaml", []byte(profile), 0o600))
+		expect.NoError(t, os.WriteFile(dir+"/extra.yaml", []byte(profile), 0o600))
 		args, request["profiles"] = append(args, "--profiles", dir), []string{"extra"}
 	}
 	body, err := json.Marshal(request)
-	must(t, err)
+	expect.NoError(t, err)
 	return []byte(harness.Exec(t, harness.Command{Args: args, Stdin: string(body)}).Must(t))
 }
 
 func encode(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func wantEqual[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
-		t.Errorf("%s (-want +got):\n%s", what, diff)
-	}
-}
-
-func wantContains(t *testing.T, what, got, want string) {
-	t.Helper()
-	if !strings.Contains(got, want) {
-		t.Errorf("%s = %q, want it to contain %q", what, got, want)
-	}
-}
 
 // steps lists the calls of the named stand-ins in order. A call of mark, which
 // the tests' own scripts make, is listed by its arguments.

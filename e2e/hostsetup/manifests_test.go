@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/userdataserver/userdata-server/e2e/internal/expect"
 	"github.com/userdataserver/userdata-server/e2e/internal/harness"
 )
 
@@ -51,7 +52,7 @@ func bootstrapComplete(node string) event {
 func reportedEvents(t *testing.T, cluster *harness.ControlPlane, node string) []event {
 	t.Helper()
 	var list struct{ Items []event }
-	must(t, json.Unmarshal([]byte(cluster.Kubectl("get", "events", "--namespace=kube-system", "--output=json",
+	expect.NoError(t, json.Unmarshal([]byte(cluster.Kubectl("get", "events", "--namespace=kube-system", "--output=json",
 		"--field-selector=source=userdata-server,involvedObject.name="+node)), &list))
 	return list.Items
 }
@@ -91,26 +92,26 @@ func TestManifestsAreAppliedOnceTheAPIServerAnswers(t *testing.T) {
 	if first == nil || first.states[manifestsUnit] != harness.UnitStarted || first.states[progressUnit] != harness.UnitStarted {
 		t.Fatalf("the first boot failed: %+v", first)
 	}
-	wantEqual(t, "ConfigMap", cluster.Kubectl("get", "configmap", "settings", "--namespace=network", "--output=jsonpath={.data.mtu}"), "9001")
-	wantEqual(t, "custom objects", cluster.Kubectl("get", "pools", "--output=name"), "pool.cni.test/default\n")
-	wantEqual(t, "Events", reportedEvents(t, cluster, node.Hostname), []event{bootstrapComplete(node.Hostname)})
+	expect.Equal(t, "ConfigMap", cluster.Kubectl("get", "configmap", "settings", "--namespace=network", "--output=jsonpath={.data.mtu}"), "9001")
+	expect.Equal(t, "custom objects", cluster.Kubectl("get", "pools", "--output=name"), "pool.cni.test/default\n")
+	expect.Equal(t, "Events", reportedEvents(t, cluster, node.Hostname), []event{bootstrapComplete(node.Hostname)})
 	calls := node.CallLines("kubectl")
-	wantContains(t, "kubectl's last call, which should post the Event", calls[len(calls)-1], " create ")
-	wantEqual(t, "applies of the manifest that never failed", strings.Count(strings.Join(calls, "\n"), "30-namespace"), 1)
-	wantEqual(t, "kubectl's cache is in /", node.Exists("/.kube"), false)
+	expect.Contains(t, "kubectl's last call, which should post the Event", calls[len(calls)-1], " create ")
+	expect.Equal(t, "applies of the manifest that never failed", strings.Count(strings.Join(calls, "\n"), "30-namespace"), 1)
+	expect.Equal(t, "kubectl's cache is in /", node.Exists("/.kube"), false)
 
 	// What an administrator has since removed must not come back.
 	cluster.Kubectl("delete", "configmap", "settings", "--namespace=network")
 	second := node.boot()
-	wantEqual(t, "manifests at the second boot", second.states[manifestsUnit], harness.UnitSkipped)
-	wantEqual(t, "progress at the second boot", second.states[progressUnit], harness.UnitSkipped)
-	wantEqual(t, "kubectl's calls after the second boot", node.CallLines("kubectl"), calls)
-	wantEqual(t, "the ConfigMap is back", cluster.TryKubectl("", "get", "configmap", "settings", "--namespace=network").OK(), false)
+	expect.Equal(t, "manifests at the second boot", second.states[manifestsUnit], harness.UnitSkipped)
+	expect.Equal(t, "progress at the second boot", second.states[progressUnit], harness.UnitSkipped)
+	expect.Equal(t, "kubectl's calls after the second boot", node.CallLines("kubectl"), calls)
+	expect.Equal(t, "the ConfigMap is back", cluster.TryKubectl("", "get", "configmap", "settings", "--namespace=network").OK(), false)
 
 	// As when the power failed between the Event and its marker.
 	node.Remove("/var/lib/userdata-server/report-progress.done")
-	wantEqual(t, "progress without its marker", node.RunUnit(progressUnit).State, harness.UnitStarted)
-	wantEqual(t, "Events after a second report", reportedEvents(t, cluster, node.Hostname), []event{bootstrapComplete(node.Hostname)})
+	expect.Equal(t, "progress without its marker", node.RunUnit(progressUnit).State, harness.UnitStarted)
+	expect.Equal(t, "Events after a second report", reportedEvents(t, cluster, node.Hostname), []event{bootstrapComplete(node.Hostname)})
 }
 
 func TestManifestURLCarriesItsChecksum(t *testing.T) {
@@ -126,7 +127,7 @@ func TestManifestURLCarriesItsChecksum(t *testing.T) {
 			hashes = append(hashes, file.Contents.Verification.Hash)
 		}
 	}
-	wantEqual(t, "hashes that Ignition checks", hashes, []*string{new("sha256-" + checksum)})
+	expect.Equal(t, "hashes that Ignition checks", hashes, []*string{new("sha256-" + checksum)})
 }
 
 func TestUnitsAndStaticPodsLand(t *testing.T) {
@@ -137,9 +138,9 @@ func TestUnitsAndStaticPodsLand(t *testing.T) {
 			"units":      []object{{"name": "on.service", "contents": unit, "enabled": true}, {"name": "off.service", "contents": unit}},
 		}}, "")
 
-		wantEqual(t, "units that ran", steps(node.Root), []string{"on"})
+		expect.Equal(t, "units that ran", steps(node.Root), []string{"on"})
 		wantFile(t, node.Root, file{"/etc/systemd/system/off.service", unit, 0o644})
 		wantFile(t, node.Root, file{"/etc/kubernetes/manifests/etcd.yaml", podManifest, 0o600})
-		wantContains(t, "kubelet's config", node.ReadFile("/etc/kubernetes/kubelet.yaml"), "staticPodPath: /etc/kubernetes/manifests\n")
+		expect.Contains(t, "kubelet's config", node.ReadFile("/etc/kubernetes/kubelet.yaml"), "staticPodPath: /etc/kubernetes/manifests\n")
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/userdataserver/userdata-server/e2e/internal/expect"
 	"github.com/userdataserver/userdata-server/e2e/internal/harness"
 )
 
@@ -23,7 +24,7 @@ func TestStepsRunInOrder(t *testing.T) {
 	onEach(t, linuxImages, func(t *testing.T, node *linuxNode) {
 		node.boot(everyStep(t, node.image), "")
 
-		wantEqual(t, "steps", steps(node.Root, node.trust.update, node.bootstrap), []string{
+		expect.Equal(t, "steps", steps(node.Root, node.trust.update, node.bootstrap), []string{
 			node.trust.update, "custom sees-the-file", "pre 1", "pre 2", node.bootstrap, "post 1", "post 2",
 		})
 	})
@@ -33,7 +34,7 @@ func TestFailingCustomDataDoesNotStopTheJoin(t *testing.T) {
 	onEach(t, linuxImages, func(t *testing.T, node *linuxNode) {
 		node.boot(everyStep(t, node.image).with(object{"customUserData": node.customData("mark custom; exit 1")}), "")
 
-		wantEqual(t, "steps", steps(node.Root, node.bootstrap), []string{"custom", "pre 1", "pre 2", node.bootstrap, "post 1", "post 2"})
+		expect.Equal(t, "steps", steps(node.Root, node.bootstrap), []string{"custom", "pre 1", "pre 2", node.bootstrap, "post 1", "post 2"})
 	})
 }
 
@@ -49,7 +50,7 @@ func TestFailingPreBootstrapStopsTheJoin(t *testing.T) {
 				// Nothing else is set, so the scripts alone must bring the gate.
 				node.boot(object{"preBootstrap": []string{script, "mark later"}, "postBootstrap": []string{"mark post"}}, "")
 
-				wantEqual(t, "steps", steps(node.Root, node.bootstrap), []string{"failing"})
+				expect.Equal(t, "steps", steps(node.Root, node.bootstrap), []string{"failing"})
 			})
 		})
 	}
@@ -60,7 +61,7 @@ func TestFailingTrustUpdateStopsTheJoin(t *testing.T) {
 		node.StandInWith(node.trust.update, "exit 1")
 		node.boot(everyStep(t, node.image).with(object{"customUserData": ""}), "")
 
-		wantEqual(t, "steps", steps(node.Root, node.trust.update, node.bootstrap), []string{node.trust.update})
+		expect.Equal(t, "steps", steps(node.Root, node.trust.update, node.bootstrap), []string{node.trust.update})
 	})
 }
 
@@ -70,7 +71,7 @@ func TestUnwritableFileStopsTheJoin(t *testing.T) {
 		node.WriteFile("/etc/test", "a file where a directory is needed", 0o644)
 		node.boot(everyStep(t, node.image).with(object{"customUserData": node.customData("mark custom")}), "")
 
-		wantEqual(t, "steps", steps(node.Root, node.bootstrap), []string{"custom"})
+		expect.Equal(t, "steps", steps(node.Root, node.bootstrap), []string{"custom"})
 	})
 }
 
@@ -80,7 +81,7 @@ func TestFailingBootstrapSkipsPostBootstrap(t *testing.T) {
 	node.StandInWith("/etc/eks/bootstrap.sh", "exit 1")
 	node.boot(object{"postBootstrap": []string{"mark post"}}, "")
 
-	wantEqual(t, "steps", steps(node.Root, node.bootstrap), []string{node.bootstrap})
+	expect.Equal(t, "steps", steps(node.Root, node.bootstrap), []string{node.bootstrap})
 }
 
 func TestNodeadmGate(t *testing.T) {
@@ -94,7 +95,7 @@ func TestNodeadmGate(t *testing.T) {
 			node.boot(object{"preBootstrap": []string{script}}, "")
 
 			// Scripts run only at the first boot, so this is also what a reboot does.
-			wantEqual(t, "nodeadm-run", node.RunUnit("nodeadm-run.service").State, want)
+			expect.Equal(t, "nodeadm-run", node.RunUnit("nodeadm-run.service").State, want)
 		})
 	}
 }
@@ -106,8 +107,8 @@ func TestNodeadmPostBootstrapWaitsForKubelet(t *testing.T) {
 
 	node.VerifyUnits(postUnit, "nodeadm-run.service")
 	unit := node.Unit(postUnit)
-	wantEqual(t, "Requires", unit.Words("Unit.Requires"), []string{"nodeadm-run.service"})
-	wantEqual(t, "After", slices.Sorted(slices.Values(unit.Words("Unit.After"))), []string{"kubelet.service", "nodeadm-run.service"})
+	expect.Equal(t, "Requires", unit.Words("Unit.Requires"), []string{"nodeadm-run.service"})
+	expect.Equal(t, "After", slices.Sorted(slices.Values(unit.Words("Unit.After"))), []string{"kubelet.service", "nodeadm-run.service"})
 }
 
 // A unit that waited for a kubelet that can't start would hold up the boot for ever.
@@ -131,9 +132,9 @@ func TestFailedStepBlocksTheLaterUnits(t *testing.T) {
 			}), ""), nil)
 
 			states := node.boot().states
-			wantEqual(t, failed, states[failed], harness.UnitFailed)
+			expect.Equal(t, failed, states[failed], harness.UnitFailed)
 			for _, unit := range []string{"kubelet.service", postUnit, manifestsUnit, progressUnit} {
-				wantEqual(t, unit, states[unit], unitBlocked)
+				expect.Equal(t, unit, states[unit], unitBlocked)
 			}
 		})
 	}
@@ -152,5 +153,5 @@ func TestIgnitionScriptsRunUntilTheySucceedOnce(t *testing.T) {
 	node.boot()
 	node.boot()
 
-	wantEqual(t, "steps of three boots", steps(node.Root, "kubelet"), []string{"pre", "pre", "kubelet", "post", "kubelet"})
+	expect.Equal(t, "steps of three boots", steps(node.Root, "kubelet"), []string{"pre", "pre", "kubelet", "post", "kubelet"})
 }

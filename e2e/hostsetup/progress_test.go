@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/userdataserver/userdata-server/e2e/internal/expect"
 	"github.com/userdataserver/userdata-server/e2e/internal/harness"
 )
 
@@ -47,12 +48,12 @@ func TestPermissionToReportProgress(t *testing.T) {
 			var want []event
 			if role.suffices {
 				want = []event{bootstrapComplete(node.Hostname)}
-				wantEqual(t, "state", run.State, harness.UnitStarted)
+				expect.Equal(t, "state", run.State, harness.UnitStarted)
 			} else {
-				wantContains(t, "log", run.Log, "Forbidden")
-				wantEqual(t, "tries", len(node.Calls("kubectl")), 2)
+				expect.Contains(t, "log", run.Log, "Forbidden")
+				expect.Equal(t, "tries", len(node.Calls("kubectl")), 2)
 			}
-			wantEqual(t, "Events", reportedEvents(t, cluster, node.Hostname), want)
+			expect.Equal(t, "Events", reportedEvents(t, cluster, node.Hostname), want)
 		})
 	}
 
@@ -72,9 +73,9 @@ func TestPermissionToReportProgress(t *testing.T) {
 			main.Args = main.Args[1:] // It is started through env.
 			node.StartKubelet(main)
 		})
-		wantEqual(t, "state", node.RunUnit(progressUnit).State, harness.UnitStarted)
-		wantEqual(t, "Events", reportedEvents(t, cluster, node.Hostname), []event{bootstrapComplete(node.Hostname)})
+		expect.Equal(t, "state", node.RunUnit(progressUnit).State, harness.UnitStarted)
+		expect.Equal(t, "Events", reportedEvents(t, cluster, node.Hostname), []event{bootstrapComplete(node.Hostname)})
 		identity := node.Run("/opt/bin/kubectl", "--kubeconfig=/etc/kubernetes/kubelet.conf", "auth", "whoami").Must(t)
-		wantContains(t, "identity", identity, "system:node:"+node.Hostname)
+		expect.Contains(t, "identity", identity, "system:node:"+node.Hostname)
 	})
 }

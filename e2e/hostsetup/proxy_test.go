@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/userdataserver/userdata-server/e2e/internal/expect"
 	"github.com/userdataserver/userdata-server/e2e/internal/harness"
 )
 
@@ -30,17 +31,17 @@ func TestProxyReachesEveryStep(t *testing.T) {
 		}), "")
 
 		calls := node.Calls("mark")
-		wantEqual(t, "scripts", steps(node.Root), []string{"custom", "pre", "post"})
+		expect.Equal(t, "scripts", steps(node.Root), []string{"custom", "pre", "post"})
 		for _, name := range []string{node.bootstrap, node.runtime, "kubelet"} {
 			calls = append(calls, node.OnlyCall(name))
 		}
 		for _, call := range calls {
 			for name, want := range proxyVariables {
-				wantEqual(t, call.String()+": "+name, call.Env[name], want)
-				wantEqual(t, call.String()+": "+name+" in lower case", call.Env[strings.ToLower(name)], want)
+				expect.Equal(t, call.String()+": "+name, call.Env[name], want)
+				expect.Equal(t, call.String()+": "+name+" in lower case", call.Env[strings.ToLower(name)], want)
 			}
 		}
-		wantEqual(t, "mode of the file with the password", node.Mode("/etc/userdata-server/node.env"), 0o600)
+		expect.Equal(t, "mode of the file with the password", node.Mode("/etc/userdata-server/node.env"), 0o600)
 		node.VerifyUnits(node.runtime+".service", "kubelet.service")
 	})
 }
@@ -53,7 +54,7 @@ func TestProxyReachesOtherUnitsOfAmazonLinux(t *testing.T) {
 		for _, name := range []string{"cloud-config", "docker", "sandbox-image"} {
 			node.StandInUnit(name + ".service")
 			node.RunUnit(name + ".service")
-			wantEqual(t, name+": HTTPS_PROXY", node.OnlyCall(name).Env["HTTPS_PROXY"], httpsProxy)
+			expect.Equal(t, name+": HTTPS_PROXY", node.OnlyCall(name).Env["HTTPS_PROXY"], httpsProxy)
 		}
 	})
 }
@@ -65,7 +66,7 @@ func TestOnlyARunningRuntimeIsRestarted(t *testing.T) {
 	node.Boot(al2.render(t, proxyOption, ""))
 
 	restarts := slices.DeleteFunc(node.CallLines("systemctl"), func(line string) bool { return !strings.Contains(line, "restart") })
-	wantEqual(t, "restarts", restarts, []string{"systemctl restart containerd"})
+	expect.Equal(t, "restarts", restarts, []string{"systemctl restart containerd"})
 }
 
 func TestIgnitionFetchesThroughProxyAndCAs(t *testing.T) {
@@ -80,8 +81,8 @@ func TestIgnitionFetchesThroughProxyAndCAs(t *testing.T) {
 	for _, ca := range own.Security.TLS.CertificateAuthorities {
 		trusted = append(trusted, string(harness.Remote{}.Fetch(t, ca)))
 	}
-	wantEqual(t, "httpProxy", own.Proxy.HTTPProxy, new(httpProxy))
-	wantEqual(t, "httpsProxy", own.Proxy.HTTPSProxy, new(httpsProxy))
-	wantEqual(t, "noProxy", strings.Join(direct, ","), noProxy)
-	wantEqual(t, "CAs", trusted, cas)
+	expect.Equal(t, "httpProxy", own.Proxy.HTTPProxy, new(httpProxy))
+	expect.Equal(t, "httpsProxy", own.Proxy.HTTPSProxy, new(httpsProxy))
+	expect.Equal(t, "noProxy", strings.Join(direct, ","), noProxy)
+	expect.Equal(t, "CAs", trusted, cas)
 }

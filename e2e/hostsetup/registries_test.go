@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/userdataserver/userdata-server/e2e/internal/expect"
 	"github.com/userdataserver/userdata-server/e2e/internal/harness"
 	"github.com/userdataserver/userdata-server/internal/testpki"
 )
@@ -64,8 +65,8 @@ func wantLogins(t *testing.T, config string) {
 	t.Helper()
 	type login struct{ Auth string }
 	var parsed struct{ Auths map[string]login }
-	must(t, json.Unmarshal([]byte(config), &parsed))
-	wantEqual(t, "logins", parsed.Auths, map[string]login{
+	expect.NoError(t, json.Unmarshal([]byte(config), &parsed))
+	expect.Equal(t, "logins", parsed.Auths, map[string]login{
 		"docker.io": {registryAuth}, "https://index.docker.io/v1/": {registryAuth}, "mirror.test": {registryAuth},
 	})
 }
@@ -75,10 +76,10 @@ func TestRegistryConfigLands(t *testing.T) {
 		node.boot(registriesOption, "")
 
 		wantLogins(t, node.ReadFile(kubeletLogins))
-		wantEqual(t, "mode of the logins", node.Mode(kubeletLogins), 0o600)
+		expect.Equal(t, "mode of the logins", node.Mode(kubeletLogins), 0o600)
 		if node.runtime == "crio" {
 			wantFile(t, node.Root, file{"/etc/containers/registries.conf.d/50-userdata.conf", crioMirrors, 0o644})
-			wantContains(t, "CRI-O's config", node.ReadFile("/etc/crio/crio.conf.d/50-userdata.conf"),
+			expect.Contains(t, "CRI-O's config", node.ReadFile("/etc/crio/crio.conf.d/50-userdata.conf"),
 				"[crio.image]\nglobal_auth_file = "+strconv.Quote(kubeletLogins))
 			return
 		}
@@ -94,7 +95,7 @@ func TestContainerdOfIgnitionReadsTheHostsDirectory(t *testing.T) {
 
 		config := node.OnlyCall("containerd").Option("--config")
 		effective := node.Run(harness.Tool(t, "containerd"), "--config", config, "config", "dump").Must(t)
-		wantContains(t, "containerd's config", effective, `config_path = "/etc/containerd/certs.d"`)
+		expect.Contains(t, "containerd's config", effective, `config_path = "/etc/containerd/certs.d"`)
 	})
 }
 
@@ -170,7 +171,7 @@ func TestContainerdPullsFromTheMirror(t *testing.T) {
 					WaitForLog("containerd successfully booted")
 				ctr := harness.ToolsPath(t, "debian/usr/bin/ctr")
 				node.Run(ctr, "content", "fetch", "--hosts-dir", "/etc/containerd/certs.d", registry.image).Must(t)
-				wantContains(t, "images", node.Run(ctr, "images", "list").Must(t), registry.imageDigest)
+				expect.Contains(t, "images", node.Run(ctr, "images", "list").Must(t), registry.imageDigest)
 			})
 		})
 	}
@@ -186,7 +187,7 @@ func TestCRIOsLibraryPullsFromTheMirror(t *testing.T) {
 			node.boot(registry.options, "")
 
 			pulled := node.Run("buildah", "--storage-driver=vfs", "pull", "--quiet", "--authfile", kubeletLogins, registry.image).Must(t)
-			wantEqual(t, "image ID", "sha256:"+strings.TrimSpace(pulled), digest(imageConfig))
+			expect.Equal(t, "image ID", "sha256:"+strings.TrimSpace(pulled), digest(imageConfig))
 		})
 	}
 }

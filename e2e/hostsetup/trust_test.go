@@ -4,6 +4,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/userdataserver/userdata-server/e2e/internal/expect"
 	"github.com/userdataserver/userdata-server/internal/testpki"
 )
 
@@ -28,10 +29,10 @@ func TestCAsBecomeAnchors(t *testing.T) {
 		var anchors []string
 		for _, path := range node.Glob(node.trust.anchors) {
 			anchors = append(anchors, node.ReadFile(path))
-			wantEqual(t, "mode of "+path, node.Mode(path), 0o644)
+			expect.Equal(t, "mode of "+path, node.Mode(path), 0o644)
 		}
-		wantEqual(t, "anchors", anchors, cas)
-		wantEqual(t, "the AWS CLI's bundle", node.ReadFile("/run/trusted-by-aws"), cas[0]+cas[1]+cas[2])
-		wantEqual(t, "steps", steps(node.Root, node.trust.update, node.runtime), []string{node.trust.update, node.runtime})
+		expect.Equal(t, "anchors", anchors, cas)
+		expect.Equal(t, "the AWS CLI's bundle", node.ReadFile("/run/trusted-by-aws"), cas[0]+cas[1]+cas[2])
+		expect.Equal(t, "steps", steps(node.Root, node.trust.update, node.runtime), []string{node.trust.update, node.runtime})
 	})
 }

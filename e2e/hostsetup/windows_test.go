@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/userdataserver/userdata-server/e2e/internal/expect"
 	"github.com/userdataserver/userdata-server/e2e/internal/harness"
 )
 
@@ -60,13 +61,13 @@ func TestWindowsFilesLand(t *testing.T) {
 	bootWindows(t, root, nil, filesProfile(files))
 
 	for _, f := range files {
-		wantEqual(t, f.path, root.ReadFile(onDrive(f.path)), f.content)
+		expect.Equal(t, f.path, root.ReadFile(onDrive(f.path)), f.content)
 	}
-	wantEqual(t, "icacls, for SYSTEM and Administrators", root.OnlyCall("icacls").Args, []string{
+	expect.Equal(t, "icacls, for SYSTEM and Administrators", root.OnlyCall("icacls").Args, []string{
 		onDrive(`C:\new\deep\private`), "/inheritance:r", "/grant:r", "*S-1-5-18:F", "*S-1-5-32-544:F",
 	})
-	wantEqual(t, "content while anyone could read it", root.ReadFile("/run/content-when-restricted"), "")
-	wantEqual(t, "steps", steps(root, harness.WindowsBootstrap), []string{harness.WindowsBootstrap})
+	expect.Equal(t, "content while anyone could read it", root.ReadFile("/run/content-when-restricted"), "")
+	expect.Equal(t, "steps", steps(root, harness.WindowsBootstrap), []string{harness.WindowsBootstrap})
 }
 
 func TestWindowsRegistryConfigLands(t *testing.T) {
@@ -75,14 +76,14 @@ func TestWindowsRegistryConfigLands(t *testing.T) {
 	root := newWindowsNode(t)
 	bootWindows(t, root, registriesOption, "")
 
-	wantEqual(t, "docker.io", root.ReadFile(onDrive(hostsDir+`docker.io\hosts.toml`)), privateHosts)
-	wantEqual(t, "a registry with a port", root.ReadFile(onDrive(hostsDir+`public.test_5000_\hosts.toml`)), publicHosts)
+	expect.Equal(t, "docker.io", root.ReadFile(onDrive(hostsDir+`docker.io\hosts.toml`)), privateHosts)
+	expect.Equal(t, "a registry with a port", root.ReadFile(onDrive(hostsDir+`public.test_5000_\hosts.toml`)), publicHosts)
 	wantLogins(t, root.ReadFile(onDrive(logins)))
 	var restricted []string
 	for _, call := range root.Calls("icacls") {
 		restricted = append(restricted, call.Args[0])
 	}
-	wantEqual(t, "restricted files", restricted, []string{onDrive(hostsDir + `docker.io\hosts.toml`), onDrive(logins)})
+	expect.Equal(t, "restricted files", restricted, []string{onDrive(hostsDir + `docker.io\hosts.toml`), onDrive(logins)})
 }
 
 func TestWindowsImportsEachCA(t *testing.T) {
@@ -94,8 +95,8 @@ func TestWindowsImportsEachCA(t *testing.T) {
 	for _, call := range root.Calls("Import-Certificate") {
 		stores = append(stores, call.Option("-CertStoreLocation"))
 	}
-	wantEqual(t, "stores", stores, []string{`Cert:\LocalMachine\Root`, `Cert:\LocalMachine\Root`})
-	wantEqual(t, "certificates", strings.Fields(root.ReadFile("/run/imported")), strings.Fields(cas[0]+cas[1]))
+	expect.Equal(t, "stores", stores, []string{`Cert:\LocalMachine\Root`, `Cert:\LocalMachine\Root`})
+	expect.Equal(t, "certificates", strings.Fields(root.ReadFile("/run/imported")), strings.Fields(cas[0]+cas[1]))
 }
 
 func everyWindowsStep(t *testing.T) object {
@@ -114,29 +115,29 @@ func TestWindowsStepsRunInOrderWithTheProxy(t *testing.T) {
 	root := newWindowsNode(t)
 	bootWindows(t, root, everyWindowsStep(t), "")
 
-	wantEqual(t, "steps", steps(root, "Import-Certificate", "icacls", harness.WindowsBootstrap, "Restart-Service"), []string{
+	expect.Equal(t, "steps", steps(root, "Import-Certificate", "icacls", harness.WindowsBootstrap, "Restart-Service"), []string{
 		"Import-Certificate", "icacls", "custom sees-the-file", "pre 1", "pré 2",
 		harness.WindowsBootstrap, "Restart-Service", "Restart-Service", "post",
 	})
 	for _, call := range root.Calls("mark", harness.WindowsBootstrap) {
 		for name, want := range proxyVariables {
-			wantEqual(t, call.Name+": "+name, call.Env[name], want)
+			expect.Equal(t, call.Name+": "+name, call.Env[name], want)
 		}
 	}
 	var changed []string
 	for _, call := range root.Calls("Set-ItemProperty") {
 		changed = append(changed, call.Args[0]+" "+call.Option("-Name")+" "+call.Option("-Type"))
 	}
-	wantEqual(t, "registry values", changed, []string{
+	expect.Equal(t, "registry values", changed, []string{
 		servicesKey + "containerd Environment MultiString", servicesKey + "kubelet Environment MultiString",
 	})
 	for _, service := range []string{"containerd", "kubelet"} {
-		wantEqual(t, "environment of "+service, strings.Fields(root.ReadFile("/run/"+service)), []string{
+		expect.Equal(t, "environment of "+service, strings.Fields(root.ReadFile("/run/"+service)), []string{
 			"KEPT=1", "HTTP_PROXY=" + httpProxy, "HTTPS_PROXY=" + httpsProxy, "NO_PROXY=" + noProxy,
 		})
 	}
-	wantEqual(t, "restarts", root.CallLines("Restart-Service"), []string{"Restart-Service containerd -Force", "Restart-Service kubelet -Force"})
-	wantEqual(t, "temporary files", root.Glob("/tmp/userdata-*"), nil)
+	expect.Equal(t, "restarts", root.CallLines("Restart-Service"), []string{"Restart-Service containerd -Force", "Restart-Service kubelet -Force"})
+	expect.Equal(t, "temporary files", root.Glob("/tmp/userdata-*"), nil)
 }
 
 func TestWindowsFailureStopsTheLaterSteps(t *testing.T) {
@@ -169,8 +170,8 @@ func TestWindowsFailureStopsTheLaterSteps(t *testing.T) {
 			}
 			result := root.RunPowerShell(render(t, "windows", everyWindowsStep(t).with(test.options), ""))
 
-			wantEqual(t, "exit code", result.ExitCode, 1)
-			wantEqual(t, "steps", steps(root, harness.WindowsBootstrap), test.want)
+			expect.Equal(t, "exit code", result.ExitCode, 1)
+			expect.Equal(t, "steps", steps(root, harness.WindowsBootstrap), test.want)
 		})
 	}
 }
@@ -183,8 +184,8 @@ func TestWindowsFailingCustomDataDoesNotStopTheJoin(t *testing.T) {
 			root := newWindowsNode(t)
 			stdout := bootWindows(t, root, object{"customUserData": "mark custom; " + failure, "postBootstrap": []string{"mark post"}}, "")
 
-			wantEqual(t, "steps", steps(root, harness.WindowsBootstrap), []string{"custom", harness.WindowsBootstrap, "post"})
-			wantContains(t, "output", stdout, "WARNING")
+			expect.Equal(t, "steps", steps(root, harness.WindowsBootstrap), []string{"custom", harness.WindowsBootstrap, "post"})
+			expect.Contains(t, "output", stdout, "WARNING")
 		})
 	}
 }
@@ -228,5 +229,5 @@ func TestWindowsDefaultWebProxy(t *testing.T) {
 		"preBootstrap": []string{probe},
 	}), "")
 
-	wantEqual(t, "the proxy, and what bypasses it", steps(root), want)
+	expect.Equal(t, "the proxy, and what bypasses it", steps(root), want)
 }

@@ -7,9 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
-
+	"github.com/userdataserver/userdata-server/e2e/internal/expect"
 	"github.com/userdataserver/userdata-server/e2e/internal/harness"
 	"github.com/userdataserver/userdata-server/internal/testpki"
 )
@@ -32,7 +30,7 @@ func request(t *testing.T, options object) string {
 	}
 	maps.Copy(fields, options)
 	body, err := json.Marshal(fields)
-	must(t, err)
+	expect.NoError(t, err)
 	return string(body)
 }
 
@@ -40,7 +38,7 @@ func request(t *testing.T, options object) string {
 func echoRequest(t *testing.T, ref object) string {
 	t.Helper()
 	body, err := json.Marshal(object{"customUserData": secretRef(ref)})
-	must(t, err)
+	expect.NoError(t, err)
 	return string(body)
 }
 
@@ -52,29 +50,6 @@ func renderCommand(t *testing.T, family, body string, from settings) harness.Com
 func runRender(t *testing.T, family, body string, from settings) harness.Result {
 	t.Helper()
 	return harness.Exec(t, renderCommand(t, family, body, from))
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func wantEqual[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
-		t.Errorf("%s (-want +got):\n%s", what, diff)
-	}
-}
-
-func wantContains(t *testing.T, what, got string, want ...string) {
-	t.Helper()
-	for _, text := range want {
-		if !strings.Contains(got, text) {
-			t.Errorf("%s = %q, want it to contain %q", what, got, text)
-		}
-	}
 }
 
 // wantNoSecret looks for the canary, also in base64 at each of its three offsets.

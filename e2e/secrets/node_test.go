@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/userdataserver/userdata-server/e2e/internal/expect"
 	"github.com/userdataserver/userdata-server/e2e/internal/harness"
 	"github.com/userdataserver/userdata-server/internal/testpki"
 )
@@ -64,14 +65,14 @@ func (n *amazonNode) boot(options object) (console string) {
 		wantNoSecret(n.t, "a call of "+call.Name, strings.Join(slices.AppendSeq(call.Args, maps.Values(call.Env)), " "))
 	}
 	nothingFound := harness.Result{ExitCode: 1}
-	wantEqual(n.t, "stray copies", n.Run("grep", "-rl", canary, "/tmp", "/run", "/root", "/var/lib", "/var/log"), nothingFound)
+	expect.Equal(n.t, "stray copies", n.Run("grep", "-rl", canary, "/tmp", "/run", "/root", "/var/lib", "/var/log"), nothingFound)
 	return console
 }
 
 func (n *amazonNode) wantFile(path, content string, mode fs.FileMode) {
 	n.t.Helper()
-	wantEqual(n.t, path, n.ReadFile(path), content)
-	wantEqual(n.t, "mode of "+path, n.Mode(path), mode)
+	expect.Equal(n.t, path, n.ReadFile(path), content)
+	expect.Equal(n.t, "mode of "+path, n.Mode(path), mode)
 }
 
 // startNodeProxy sets a password that isn't the canary, since the userdata holds it.
@@ -120,7 +121,7 @@ func (f nodeFixture) testEveryLookup(t *testing.T) {
 	for name, lookup := range lookups {
 		node.wantFile("/etc/agent/"+name, lookup.want, 0o600)
 	}
-	wantEqual(t, "joined", node.Joined(), true)
+	expect.Equal(t, "joined", node.Joined(), true)
 }
 
 func (f nodeFixture) testProxyAndRetries(t *testing.T, family string) {
@@ -140,9 +141,9 @@ func (f nodeFixture) testProxyAndRetries(t *testing.T, family string) {
 
 	node.wantFile(secretPath, binaryValue, 0o600)
 	node.wantFile("/etc/shared", textValue, 0o640)
-	wantEqual(t, "waits", node.CallLines("sleep"), []string{"sleep 2", "sleep 4"})
-	wantEqual(t, "CONNECT targets", targets(proxy), []string{hostOf(f.aws.ProxiedURL)})
-	wantEqual(t, "joined", node.Joined(), true)
+	expect.Equal(t, "waits", node.CallLines("sleep"), []string{"sleep 2", "sleep 4"})
+	expect.Equal(t, "CONNECT targets", targets(proxy), []string{hostOf(f.aws.ProxiedURL)})
+	expect.Equal(t, "joined", node.Joined(), true)
 }
 
 func (f nodeFixture) testWrongCA(t *testing.T, family string) {
@@ -153,10 +154,10 @@ func (f nodeFixture) testWrongCA(t *testing.T, family string) {
 	options["trustedCAs"] = []string{string(testpki.NewCA(t).CertPEM)}
 	console := node.boot(options)
 
-	wantContains(t, "console", console, "CERTIFICATE_VERIFY_FAILED", "can't fetch the secret for "+secretPath, "won't join")
-	wantEqual(t, "tries", len(node.Calls("aws")), tries)
-	wantEqual(t, "the file exists", node.Exists(secretPath), false)
-	wantEqual(t, "joined", node.Joined(), false)
+	expect.Contains(t, "console", console, "CERTIFICATE_VERIFY_FAILED", "can't fetch the secret for "+secretPath, "won't join")
+	expect.Equal(t, "tries", len(node.Calls("aws")), tries)
+	expect.Equal(t, "the file exists", node.Exists(secretPath), false)
+	expect.Equal(t, "joined", node.Joined(), false)
 }
 
 func (f nodeFixture) testUnusableSecret(t *testing.T) {
@@ -169,9 +170,9 @@ func (f nodeFixture) testUnusableSecret(t *testing.T) {
 			node := newAmazonNode(t, "nodeadm")
 			console := node.boot(f.oneFile(ref))
 
-			wantContains(t, "console", console, "no JSON key "+ref["jsonKey"].(string))
-			wantEqual(t, "the file exists", node.Exists(secretPath), false)
-			wantEqual(t, "joined", node.Joined(), false)
+			expect.Contains(t, "console", console, "no JSON key "+ref["jsonKey"].(string))
+			expect.Equal(t, "the file exists", node.Exists(secretPath), false)
+			expect.Equal(t, "joined", node.Joined(), false)
 		})
 	}
 }

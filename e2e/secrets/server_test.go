@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/userdataserver/userdata-server/e2e/internal/expect"
 	"github.com/userdataserver/userdata-server/e2e/internal/harness"
 	"github.com/userdataserver/userdata-server/internal/testpki"
 )
@@ -43,9 +44,9 @@ func (f serverFixture) wantEveryLookup(t *testing.T, server *service) {
 	t.Helper()
 	for name, lookup := range f.lookups {
 		got := server.echo(t, lookup.ref)
-		wantEqual(t, name+": status", got.status, http.StatusOK)
-		wantEqual(t, name, got.body, lookup.want)
-		wantEqual(t, name+": Cache-Control", got.header.Get("Cache-Control"), "no-store")
+		expect.Equal(t, name+": status", got.status, http.StatusOK)
+		expect.Equal(t, name, got.body, lookup.want)
+		expect.Equal(t, name+": Cache-Control", got.header.Get("Cache-Control"), "no-store")
 	}
 }
 
@@ -53,7 +54,7 @@ func (f serverFixture) testDirect(t *testing.T) {
 	const stsCall = `"POST / HTTP/1.1" 200`
 	before := strings.Count(f.sts.Log(), stsCall)
 	f.wantEveryLookup(t, startService(t, clientsFile, f.direct))
-	wantEqual(t, "calls to STS", strings.Count(f.sts.Log(), stsCall)-before, 1)
+	expect.Equal(t, "calls to STS", strings.Count(f.sts.Log(), stsCall)-before, 1)
 }
 
 func (f serverFixture) testProxy(t *testing.T) {
@@ -61,11 +62,11 @@ func (f serverFixture) testProxy(t *testing.T) {
 		t.Run(variable, func(t *testing.T) {
 			proxy := startProxy(t)
 			server := startService(t, clientsFile, f.proxied.withEnv(variable+"="+proxy.URL))
-			wantEqual(t, "readiness", server.send(t, http.MethodGet, "/readyz", "", "").status, http.StatusOK)
-			wantEqual(t, "CONNECT targets before a secret is needed", targets(proxy), nil)
+			expect.Equal(t, "readiness", server.send(t, http.MethodGet, "/readyz", "", "").status, http.StatusOK)
+			expect.Equal(t, "CONNECT targets before a secret is needed", targets(proxy), nil)
 
 			f.wantEveryLookup(t, server)
-			wantEqual(t, "CONNECT targets", targets(proxy), []string{hostOf(f.sts.ProxiedURL), hostOf(f.aws.ProxiedURL)})
+			expect.Equal(t, "CONNECT targets", targets(proxy), []string{hostOf(f.sts.ProxiedURL), hostOf(f.aws.ProxiedURL)})
 		})
 	}
 }
@@ -76,15 +77,15 @@ func (f serverFixture) testNoProxy(t *testing.T) {
 	root.WriteFile("/etc/hosts", "127.0.0.1 "+harness.ProxiedHost+"\n", 0o644)
 	for _, path := range append([]string{harness.Binary(t)}, f.proxied.files...) {
 		content, err := os.ReadFile(path)
-		must(t, err)
+		expect.NoError(t, err)
 		root.WriteFile(path, string(content), 0o700)
 	}
 	for _, variable := range []string{"NO_PROXY", "no_proxy"} {
 		from := f.proxied.withEnv("HTTPS_PROXY="+proxy.URL, variable+"="+hostOf(f.aws.ProxiedURL))
 		result := root.Exec(renderCommand(t, "custom", echoRequest(t, object{"id": "test/text"}), from))
 
-		wantEqual(t, variable+": secret", result.Must(t), textValue)
-		wantEqual(t, variable+": CONNECT targets", targets(proxy), []string{hostOf(f.sts.ProxiedURL)})
+		expect.Equal(t, variable+": secret", result.Must(t), textValue)
+		expect.Equal(t, variable+": CONNECT targets", targets(proxy), []string{hostOf(f.sts.ProxiedURL)})
 	}
 }
 
@@ -94,8 +95,8 @@ func (f serverFixture) testSDKVariables(t *testing.T) {
 		"HTTPS_PROXY="+proxy.URL, "AWS_CA_BUNDLE="+f.aws.ca.CertFile,
 		"AWS_ENDPOINT_URL_SECRETS_MANAGER="+f.aws.ProxiedURL, "AWS_ENDPOINT_URL_STS="+f.sts.ProxiedURL))
 
-	wantEqual(t, "secret", server.echo(t, object{"id": "test/text"}).body, textValue)
-	wantEqual(t, "CONNECT targets", targets(proxy), []string{hostOf(f.sts.ProxiedURL), hostOf(f.aws.ProxiedURL)})
+	expect.Equal(t, "secret", server.echo(t, object{"id": "test/text"}).body, textValue)
+	expect.Equal(t, "CONNECT targets", targets(proxy), []string{hostOf(f.sts.ProxiedURL), hostOf(f.aws.ProxiedURL)})
 }
 
 func (f serverFixture) testRenderCommand(t *testing.T) {
@@ -103,11 +104,11 @@ func (f serverFixture) testRenderCommand(t *testing.T) {
 	for route, from := range map[string]settings{"direct": f.direct, "proxied": f.proxied.withEnv("HTTPS_PROXY=" + proxy.URL)} {
 		for name, lookup := range f.lookups {
 			result := runRender(t, "custom", echoRequest(t, lookup.ref), from)
-			wantEqual(t, route+" "+name, result.Must(t), lookup.want)
+			expect.Equal(t, route+" "+name, result.Must(t), lookup.want)
 			wantNoSecret(t, "stderr", result.Stderr)
 		}
 	}
-	wantEqual(t, "CONNECT targets", targets(proxy), []string{hostOf(f.sts.ProxiedURL), hostOf(f.aws.ProxiedURL)})
+	expect.Equal(t, "CONNECT targets", targets(proxy), []string{hostOf(f.sts.ProxiedURL), hostOf(f.aws.ProxiedURL)})
 }
 
 func (f serverFixture) testEveryField(t *testing.T) {
@@ -131,8 +132,8 @@ func (f serverFixture) testEveryField(t *testing.T) {
 		return secretRef(object{"id": "test/fields/" + name})
 	})))
 
-	wantEqual(t, "status", fetched.status, http.StatusOK)
-	wantEqual(t, "userdata from references, against that from the values", fetched.body, inline.body)
+	expect.Equal(t, "status", fetched.status, http.StatusOK)
+	expect.Equal(t, "userdata from references, against that from the values", fetched.body, inline.body)
 }
 
 func (f serverFixture) testNetworkFaults(t *testing.T) {
@@ -164,16 +165,16 @@ func (f serverFixture) testNetworkFaults(t *testing.T) {
 			ref := object{"id": "test/text"}
 			server := startService(t, clientsFile, test.with)
 			got := server.echo(t, ref)
-			wantEqual(t, "status", got.status, http.StatusServiceUnavailable)
-			wantEqual(t, "has Retry-After", got.header.Get("Retry-After") != "", true)
-			wantContains(t, "answer", got.body, test.want...)
+			expect.Equal(t, "status", got.status, http.StatusServiceUnavailable)
+			expect.Equal(t, "has Retry-After", got.header.Get("Retry-After") != "", true)
+			expect.Contains(t, "answer", got.body, test.want...)
 			wantNoSecret(t, "the answer", got.body)
-			wantContains(t, "the server's log", server.finish(t), test.want...)
+			expect.Contains(t, "the server's log", server.finish(t), test.want...)
 
 			result := runRender(t, "custom", echoRequest(t, ref), test.with)
-			wantEqual(t, "render succeeded", result.OK(), false)
-			wantEqual(t, "render's output", result.Stdout, "")
-			wantContains(t, "render's error", result.Stderr, test.want...)
+			expect.Equal(t, "render succeeded", result.OK(), false)
+			expect.Equal(t, "render's output", result.Stdout, "")
+			expect.Contains(t, "render's error", result.Stderr, test.want...)
 			wantNoSecret(t, "render's error", result.Stderr)
 		})
 	}
@@ -199,18 +200,18 @@ func (f serverFixture) testRefusalsAndAudit(t *testing.T) {
 	} {
 		id := test.ref["id"].(string)
 		got := server.render(t, test.route, clientToken, request(t, object{"customUserData": secretRef(test.ref)}))
-		wantEqual(t, id+": status", got.status, test.status)
-		wantContains(t, id+": answer", got.body, test.message)
+		expect.Equal(t, id+": status", got.status, test.status)
+		expect.Contains(t, id+": answer", got.body, test.message)
 		wantNoSecret(t, id+": the answer", got.body+strings.Join(got.header.Values("Warning"), "\n"))
 		wantAudit = append(wantAudit, auditLine{"autoscaler", test.outcome, []string{id}})
 	}
 
 	// A request without secrets leaves no line, and one with two leaves one.
-	wantEqual(t, "status with no secret", server.render(t, "eks", clientToken, request(t, nil)).status, http.StatusOK)
-	wantEqual(t, "status with two", server.render(t, "eks", clientToken, request(t, object{"files": []object{
+	expect.Equal(t, "status with no secret", server.render(t, "eks", clientToken, request(t, nil)).status, http.StatusOK)
+	expect.Equal(t, "status with two", server.render(t, "eks", clientToken, request(t, object{"files": []object{
 		{"path": "/etc/a", "content": secretRef(object{"id": "test/text"})},
 		{"path": "/etc/b", "content": secretRef(object{"id": "test/binary"})},
 	}})).status, http.StatusOK)
 	wantAudit = append(wantAudit, auditLine{"autoscaler", "served", []string{"test/text", "test/binary"}})
-	wantEqual(t, "audit lines", auditLines(t, server.finish(t)), wantAudit)
+	expect.Equal(t, "audit lines", auditLines(t, server.finish(t)), wantAudit)
 }

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/userdataserver/userdata-server/e2e/internal/expect"
 	"github.com/userdataserver/userdata-server/e2e/internal/harness"
 	"github.com/userdataserver/userdata-server/internal/testpki"
 )
@@ -50,11 +51,11 @@ func (s *service) finish(t *testing.T) string {
 	t.Helper()
 	if s.Running() {
 		metrics := s.send(t, http.MethodGet, "/metrics", "", "").body
-		wantContains(t, "metrics", metrics, "userdata_requests_total")
+		expect.Contains(t, "metrics", metrics, "userdata_requests_total")
 		wantNoSecret(t, "the metrics", metrics)
 		s.client.CloseIdleConnections()
 	}
-	wantEqual(t, "the server's exit code", s.Stop(), 0)
+	expect.Equal(t, "the server's exit code", s.Stop(), 0)
 	return s.Log()
 }
 
@@ -67,15 +68,15 @@ type answer struct {
 func (s *service) send(t *testing.T, method, path, token, body string) answer {
 	t.Helper()
 	req, err := http.NewRequest(method, s.URL+path, strings.NewReader(body))
-	must(t, err)
+	expect.NoError(t, err)
 	if token != "" {
 		req.Header.Set("Authorization", "Bearer "+token)
 	}
 	response, err := s.client.Do(req)
-	must(t, err)
+	expect.NoError(t, err)
 	defer response.Body.Close()
 	content, err := io.ReadAll(response.Body)
-	must(t, err)
+	expect.NoError(t, err)
 	return answer{response.StatusCode, response.Header, string(content)}
 }
 
@@ -102,7 +103,7 @@ func auditLines(t *testing.T, log string) []auditLine {
 	for text := range strings.Lines(log) {
 		if strings.Contains(text, `"msg":"audit"`) {
 			var line auditLine
-			must(t, json.Unmarshal([]byte(text), &line))
+			expect.NoError(t, json.Unmarshal([]byte(text), &line))
 			lines = append(lines, line)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"testing"
 
+	"github.com/userdataserver/userdata-server/e2e/internal/expect"
 	"github.com/userdataserver/userdata-server/e2e/internal/harness"
 )
 
@@ -48,15 +49,15 @@ func TestServiceAccounts(t *testing.T) {
 			"another namespace":         cluster.ServiceAccountToken("default", "autoscaler", audience),
 			"a deleted account":         voided,
 		} {
-			wantEqual(t, "status for "+name, ask(t, server, token).status, http.StatusUnauthorized)
+			expect.Equal(t, "status for "+name, ask(t, server, token).status, http.StatusUnauthorized)
 		}
-		wantEqual(t, "status for the listed account", ask(t, server, good).status, http.StatusOK)
-		wantEqual(t, "audit lines", auditLines(t, server.finish(t)), []auditLine{{"autoscaler", "dry-run", []string{"test/text"}}})
+		expect.Equal(t, "status for the listed account", ask(t, server, good).status, http.StatusOK)
+		expect.Equal(t, "audit lines", auditLines(t, server.finish(t)), []auditLine{{"autoscaler", "dry-run", []string{"test/text"}}})
 	})
 
 	t.Run("the server may not review tokens", func(t *testing.T) {
 		server := start(t, "powerless")
-		wantEqual(t, "status", ask(t, server, good).status, http.StatusServiceUnavailable)
-		wantContains(t, "the server's log", server.finish(t), "TokenReview")
+		expect.Equal(t, "status", ask(t, server, good).status, http.StatusServiceUnavailable)
+		expect.Contains(t, "the server's log", server.finish(t), "TokenReview")
 	})
 }

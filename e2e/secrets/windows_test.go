@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/userdataserver/userdata-server/e2e/internal/expect"
 	"github.com/userdataserver/userdata-server/e2e/internal/harness"
 )
 
@@ -59,9 +60,9 @@ func TestWindowsWritesExactBytes(t *testing.T) {
 
 	result.Must(t)
 	for name, lookup := range lookups {
-		wantEqual(t, name, root.ReadFile(harness.WindowsDrive+"/agent/"+name), lookup.want)
+		expect.Equal(t, name, root.ReadFile(harness.WindowsDrive+"/agent/"+name), lookup.want)
 	}
-	wantEqual(t, "files made private", len(root.Calls("icacls")), len(lookups))
+	expect.Equal(t, "files made private", len(root.Calls("icacls")), len(lookups))
 	root.OnlyCall(harness.WindowsBootstrap)
 }
 
@@ -72,7 +73,7 @@ func TestWindowsRetriesWithTheWholeReference(t *testing.T) {
 	})
 
 	result.Must(t)
-	wantEqual(t, "waits", root.CallLines("Start-Sleep"), []string{"Start-Sleep -Seconds 2", "Start-Sleep -Seconds 4"})
+	expect.Equal(t, "waits", root.CallLines("Start-Sleep"), []string{"Start-Sleep -Seconds 2", "Start-Sleep -Seconds 4"})
 	calls := root.Calls("Get-SECSecretValue")
 	if len(calls) != 3 {
 		t.Fatalf("got %d tries, want 3", len(calls))
@@ -80,7 +81,7 @@ func TestWindowsRetriesWithTheWholeReference(t *testing.T) {
 	for name, want := range map[string]string{
 		"SecretId": "test/text", "Region": farRegion, "VersionStage": "AWSPREVIOUS", "VersionId": oldVersionID, "EndpointUrl": windowsEndpoint,
 	} {
-		wantEqual(t, name, calls[2].Option("-"+name+":"), want)
+		expect.Equal(t, name, calls[2].Option("-"+name+":"), want)
 	}
 	root.OnlyCall(harness.WindowsBootstrap)
 }
@@ -102,10 +103,10 @@ func TestWindowsDoesNotJoinWithoutItsSecret(t *testing.T) {
 			t.Parallel()
 			root, result := bootWindows(t, test.failures, map[string]object{"secret": test.ref})
 
-			wantEqual(t, "exit code", result.ExitCode, 1)
-			wantContains(t, "error", result.Stderr, test.want)
-			wantEqual(t, "the file exists", root.Exists(harness.WindowsDrive+"/agent/secret"), false)
-			wantEqual(t, "bootstrap", root.CallLines(harness.WindowsBootstrap), nil)
+			expect.Equal(t, "exit code", result.ExitCode, 1)
+			expect.Contains(t, "error", result.Stderr, test.want)
+			expect.Equal(t, "the file exists", root.Exists(harness.WindowsDrive+"/agent/secret"), false)
+			expect.Equal(t, "bootstrap", root.CallLines(harness.WindowsBootstrap), nil)
 		})
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/userdataserver/userdata-server/e2e/internal/expect"
 )
 
 func multipart(parts ...string) []byte {
@@ -20,7 +22,7 @@ func TestParseCloudInit(t *testing.T) {
 		"Content-Type: text/x-include-url\n\n#include\nhttp://127.0.0.1:1/more",
 	))
 
-	wantEqual(t, "parsed", parsed, CloudInit{
+	expect.Equal(t, "parsed", parsed, CloudInit{
 		Includes: []string{"http://127.0.0.1:1/more"},
 		Parts: []Part{{
 			Type:          "text/x-shellscript",
@@ -52,6 +54,6 @@ func TestRunCloudInitKeepsItsOrder(t *testing.T) {
 	for _, run := range runs {
 		outcomes = append(outcomes, fmt.Sprint(run.Filename, " ", run.ExitCode))
 	}
-	wantEqual(t, "runs", outcomes, []string{"part-004 0", "ab 4", "part-001 0", "part-003 127"})
-	wantEqual(t, "calls", root.CallLines(), []string{"mark boothook", "mark named", "mark unnamed"})
+	expect.Equal(t, "runs", outcomes, []string{"part-004 0", "ab 4", "part-001 0", "part-003 127"})
+	expect.Equal(t, "calls", root.CallLines(), []string{"mark boothook", "mark named", "mark unnamed"})
 }

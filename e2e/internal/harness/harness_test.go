@@ -3,30 +3,15 @@ package harness
 import (
 	"fmt"
 	"runtime"
-	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
+	"github.com/userdataserver/userdata-server/e2e/internal/expect"
 )
 
 func TestMain(m *testing.M) { Main(m) }
 
 // awkward holds what quoting tends to break.
 const awkward = "a b\n'c' \"d\" $e %f \\g é"
-
-func wantEqual[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("%s (-want +got):\n%s", what, diff)
-	}
-}
-
-func wantContains(t *testing.T, what, got, want string) {
-	t.Helper()
-	if !strings.Contains(got, want) {
-		t.Errorf("%s = %q, want it to contain %q", what, got, want)
-	}
-}
 
 // wantFailure checks that use fails the test that it is given.
 func wantFailure(t *testing.T, message string, use func(t testing.TB)) {
@@ -38,7 +23,7 @@ func wantFailure(t *testing.T, message string, use func(t testing.TB)) {
 		use(recorder)
 	}()
 	<-done
-	wantContains(t, "failure", recorder.failure, message)
+	expect.Contains(t, "failure", recorder.failure, message)
 }
 
 type failureRecorder struct {

@@ -4,6 +4,8 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"testing"
+
+	"github.com/userdataserver/userdata-server/e2e/internal/expect"
 )
 
 func ignition(fields string) []byte {
@@ -26,10 +28,10 @@ func TestApplyIgnition(t *testing.T) {
 		[]byte(`{"ignition": {"version": "3.4.0", "config": {"merge": [{"source": "https://files.test/child"}]}}}`),
 		Remote{"https://files.test/child": string(child), "https://files.test/tool": "tool"})
 
-	wantEqual(t, "content", root.ReadFile("/etc/note"), "hello there")
-	wantEqual(t, "mode", root.Mode("/etc/note"), 0o600)
-	wantEqual(t, "link", root.Readlink("/etc/tool"), "/opt/bin/tool")
-	wantEqual(t, "After", root.Unit("tool.service").Words("Unit.After"), []string{"network.target"})
+	expect.Equal(t, "content", root.ReadFile("/etc/note"), "hello there")
+	expect.Equal(t, "mode", root.Mode("/etc/note"), 0o600)
+	expect.Equal(t, "link", root.Readlink("/etc/tool"), "/opt/bin/tool")
+	expect.Equal(t, "After", root.Unit("tool.service").Words("Unit.After"), []string{"network.target"})
 	root.VerifyUnits("tool.service")
 }
 

@@ -3,6 +3,8 @@ package harness
 import (
 	"slices"
 	"testing"
+
+	"github.com/userdataserver/userdata-server/e2e/internal/expect"
 )
 
 func TestKubeletCheck(t *testing.T) {
@@ -31,7 +33,7 @@ func TestKubeletCheck(t *testing.T) {
 			if verdict.Outcome != test.outcome {
 				t.Errorf("got %v, want %s", verdict, test.outcome)
 			}
-			wantContains(t, "message", verdict.Message, test.message)
+			expect.Contains(t, "message", verdict.Message, test.message)
 		})
 	}
 }
@@ -63,15 +65,15 @@ ExecStart=/opt/bin/kubelet --config=/var/lib/kubelet/config.yaml $LABELS \
 	kubelet := root.StartKubelet(root.RunUnit("kubelet.service").Main)
 	node := cluster.WaitForNode(kubelet, root.Hostname)
 
-	wantEqual(t, "label", node.Metadata.Labels["team"], "payments")
-	wantEqual(t, "max pods", node.Status.Capacity["pods"], "58")
+	expect.Equal(t, "label", node.Metadata.Labels["team"], "payments")
+	expect.Equal(t, "max pods", node.Status.Capacity["pods"], "58")
 	if !slices.Contains(node.Spec.Taints, Taint{"dedicated", "batch", "NoSchedule"}) {
 		t.Errorf("taints = %v", node.Spec.Taints)
 	}
-	wantContains(t, "certificate requests", cluster.Kubectl("get", "csr"), "Approved,Issued")
+	expect.Contains(t, "certificate requests", cluster.Kubectl("get", "csr"), "Approved,Issued")
 
 	// This shares the control plane, which is slow to start.
 	accountToken := cluster.ServiceAccountToken("default", "caller")
 	kubeconfig := TempFile(t, "caller.conf", cluster.TokenKubeconfig(accountToken))
-	wantContains(t, "identity", cluster.Kubectl("auth", "whoami", "--kubeconfig", kubeconfig), "system:serviceaccount:default:caller")
+	expect.Contains(t, "identity", cluster.Kubectl("auth", "whoami", "--kubeconfig", kubeconfig), "system:serviceaccount:default:caller")
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/userdataserver/userdata-server/e2e/internal/expect"
 	"github.com/userdataserver/userdata-server/internal/testpki"
 )
 
@@ -26,9 +27,9 @@ func TestSecretThroughProxy(t *testing.T) {
 		})
 	}
 
-	wantEqual(t, "secret", fetch(proxy.URL).Must(t), "hunter2\n")
-	wantEqual(t, "CONNECT targets", proxy.Connects(), []string{strings.TrimPrefix(moto.ProxiedURL, "https://")})
-	wantContains(t, "with a wrong password", fetch(strings.Replace(proxy.URL, "password", "wrong", 1)).Stderr, "proxy")
-	wantContains(t, "without the proxy", fetch("").Stderr, "Could not connect")
-	wantContains(t, "identity", moto.AWS("sts", "get-caller-identity"), "123456789012")
+	expect.Equal(t, "secret", fetch(proxy.URL).Must(t), "hunter2\n")
+	expect.Equal(t, "CONNECT targets", proxy.Connects(), []string{strings.TrimPrefix(moto.ProxiedURL, "https://")})
+	expect.Contains(t, "with a wrong password", fetch(strings.Replace(proxy.URL, "password", "wrong", 1)).Stderr, "proxy")
+	expect.Contains(t, "without the proxy", fetch("").Stderr, "Could not connect")
+	expect.Contains(t, "identity", moto.AWS("sts", "get-caller-identity"), "123456789012")
 }

@@ -3,6 +3,8 @@ package harness
 import (
 	"strings"
 	"testing"
+
+	"github.com/userdataserver/userdata-server/e2e/internal/expect"
 )
 
 func TestRunPowerShell(t *testing.T) {
@@ -19,24 +21,24 @@ netsh winhttp
 exit 7
 </powershell>`))
 
-	wantEqual(t, "result", result, Result{ExitCode: 7})
-	wantEqual(t, "file", root.ReadFile(WindowsDrive+"/ProgramData/note"), "hello")
-	wantEqual(t, "calls", root.CallLines("Restart-Service", "netsh"), []string{"Restart-Service -Name a,b", "netsh winhttp"})
+	expect.Equal(t, "result", result, Result{ExitCode: 7})
+	expect.Equal(t, "file", root.ReadFile(WindowsDrive+"/ProgramData/note"), "hello")
+	expect.Equal(t, "calls", root.CallLines("Restart-Service", "netsh"), []string{"Restart-Service -Name a,b", "netsh winhttp"})
 	call := root.OnlyCall(WindowsBootstrap)
-	wantEqual(t, "parameters", call.Args, []string{"-EKSClusterName", "prod", "-KubeletExtraArgs", awkward})
-	wantEqual(t, "variable", call.Env["HTTPS_PROXY"], "http://proxy")
+	expect.Equal(t, "parameters", call.Args, []string{"-EKSClusterName", "prod", "-KubeletExtraArgs", awkward})
+	expect.Equal(t, "variable", call.Env["HTTPS_PROXY"], "http://proxy")
 }
 
 func TestBootstrapStandInRefusesUnknownParameter(t *testing.T) {
 	t.Parallel()
 	root := NewRoot(t)
 	result := root.RunPowerShell([]byte(`<powershell>& "$env:ProgramFiles\Amazon\EKS\Start-EKSBootstrap.ps1" -EKSClusterName a -Typo b</powershell>`))
-	wantContains(t, "stderr", result.Stderr, "Typo")
-	wantEqual(t, "calls", root.CallLines(), nil)
+	expect.Contains(t, "stderr", result.Stderr, "Typo")
+	expect.Equal(t, "calls", root.CallLines(), nil)
 }
 
 func TestExtractPowerShell(t *testing.T) {
-	wantEqual(t, "script", ExtractPowerShell(t, []byte("<powershell>&amp; # </POWERSHELL> b</powershell>")), "&amp; # ")
+	expect.Equal(t, "script", ExtractPowerShell(t, []byte("<powershell>&amp; # </POWERSHELL> b</powershell>")), "&amp; # ")
 	wantFailure(t, "found 2", func(t testing.TB) {
 		ExtractPowerShell(t, []byte("<powershell>a</powershell><powershell>b</powershell>"))
 	})

@@ -3,6 +3,8 @@ package harness
 import (
 	"os"
 	"testing"
+
+	"github.com/userdataserver/userdata-server/e2e/internal/expect"
 )
 
 func TestRootKeepsChangesToItself(t *testing.T) {
@@ -13,8 +15,8 @@ func TestRootKeepsChangesToItself(t *testing.T) {
 		root.Bash("umask 077; echo -n one >" + path).Must(t)
 		root.Bash("echo -n two >>" + path).Must(t)
 
-		wantEqual(t, path, root.ReadFile(path), "onetwo")
-		wantEqual(t, "mode", root.Mode(path), 0o600)
+		expect.Equal(t, path, root.ReadFile(path), "onetwo")
+		expect.Equal(t, "mode", root.Mode(path), 0o600)
 		if _, err := os.Lstat(path); err == nil || other.Exists(path) {
 			t.Errorf("%s is visible outside its Root", path)
 		}
@@ -29,7 +31,7 @@ func TestRootResolvesLinksInside(t *testing.T) {
 	root.Run("ln", "-s", outside, "/etc/link").Must(t)
 	root.WriteFile("/etc/link/file", "inside", 0o644)
 
-	wantEqual(t, "content", root.ReadFile(outside+"/file"), "inside")
+	expect.Equal(t, "content", root.ReadFile(outside+"/file"), "inside")
 	if _, err := os.Stat(outside + "/file"); err == nil {
 		t.Error("the link led out of the Root")
 	}
@@ -39,10 +41,10 @@ func TestRootHidesTheMachine(t *testing.T) {
 	t.Parallel()
 	root := NewRoot(t)
 	writable := root.Run("find", "/proc/sys/vm/swappiness", "/proc/sys/net/ipv4/ip_forward", "/sys/fs/cgroup", "-maxdepth", "2", "!", "-type", "l", "-writable")
-	wantEqual(t, "writable kernel files", writable.Must(t), "")
-	wantEqual(t, "disks", root.Run("find", "/dev", "-type", "b").Must(t), "")
-	wantEqual(t, "first process", root.Run("cat", "/proc/1/comm").Must(t), "sleep\n")
-	wantEqual(t, "host name", root.Run("uname", "-n").Must(t), root.Hostname+"\n")
+	expect.Equal(t, "writable kernel files", writable.Must(t), "")
+	expect.Equal(t, "disks", root.Run("find", "/dev", "-type", "b").Must(t), "")
+	expect.Equal(t, "first process", root.Run("cat", "/proc/1/comm").Must(t), "sleep\n")
+	expect.Equal(t, "host name", root.Run("uname", "-n").Must(t), root.Hostname+"\n")
 }
 
 func TestStandInsRecordCallsInOrder(t *testing.T) {
@@ -56,9 +58,9 @@ func TestStandInsRecordCallsInOrder(t *testing.T) {
 		Env:  []string{"VALUE=" + awkward},
 	})
 
-	wantEqual(t, "exit code", result.ExitCode, 3)
-	wantEqual(t, "calls", root.CallLines(), []string{"bootstrap.sh  --flag " + awkward, "systemctl"})
+	expect.Equal(t, "exit code", result.ExitCode, 3)
+	expect.Equal(t, "calls", root.CallLines(), []string{"bootstrap.sh  --flag " + awkward, "systemctl"})
 	call := root.OnlyCall("bootstrap.sh")
-	wantEqual(t, "arguments", call.Args, []string{"", "--flag", awkward})
-	wantEqual(t, "variable", call.Env["VALUE"], awkward)
+	expect.Equal(t, "arguments", call.Args, []string{"", "--flag", awkward})
+	expect.Equal(t, "variable", call.Env["VALUE"], awkward)
 }

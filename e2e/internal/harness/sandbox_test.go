@@ -5,6 +5,8 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"github.com/userdataserver/userdata-server/e2e/internal/expect"
 )
 
 func TestSandboxHasOnlyLoopback(t *testing.T) {
@@ -16,14 +18,14 @@ func TestSandboxHasOnlyLoopback(t *testing.T) {
 			up = append(up, device.Name)
 		}
 	}
-	wantEqual(t, "interfaces", up, []string{"lo"})
-	wantEqual(t, "routes in a Root", NewRoot(t).Run("ip", "route").Must(t), "")
+	expect.Equal(t, "interfaces", up, []string{"lo"})
+	expect.Equal(t, "routes in a Root", NewRoot(t).Run("ip", "route").Must(t), "")
 }
 
 func TestSandboxEnvironmentIsOffline(t *testing.T) {
 	for _, env := range []string{strings.Join(os.Environ(), "\n"), NewRoot(t).Run("env").Must(t)} {
-		wantContains(t, "environment", env, "AWS_EC2_METADATA_DISABLED=true")
-		wantContains(t, "environment", env, "AWS_ENDPOINT_URL=http://127.0.0.1:")
+		expect.Contains(t, "environment", env, "AWS_EC2_METADATA_DISABLED=true")
+		expect.Contains(t, "environment", env, "AWS_ENDPOINT_URL=http://127.0.0.1:")
 		if strings.Contains(strings.ToLower(env), "_proxy=") {
 			t.Errorf("a proxy variable got in:\n%s", env)
 		}

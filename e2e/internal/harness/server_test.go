@@ -3,6 +3,8 @@ package harness
 import (
 	"os"
 	"testing"
+
+	"github.com/userdataserver/userdata-server/e2e/internal/expect"
 )
 
 // fakeServer serves its directory at the address in its last argument.
@@ -19,9 +21,9 @@ func TestStartServer(t *testing.T) {
 
 	server := startServer(t, binary, nil, nil)
 	server.WaitForLog("GET /healthz")
-	wantEqual(t, "answers", answersOK(newClient(nil), server.URL), true)
+	expect.Equal(t, "answers", answersOK(newClient(nil), server.URL), true)
 	server.Stop()
-	wantEqual(t, "answers after Stop", answersOK(newClient(nil), server.URL), false)
+	expect.Equal(t, "answers after Stop", answersOK(newClient(nil), server.URL), false)
 
 	wantFailure(t, "exit status 1", func(t testing.TB) { startServer(t, binary, nil, []string{"FAIL=1"}) })
 }

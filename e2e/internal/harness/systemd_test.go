@@ -1,6 +1,10 @@
 package harness
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/userdataserver/userdata-server/e2e/internal/expect"
+)
 
 func TestVerifyUnitsFails(t *testing.T) {
 	t.Parallel()
@@ -43,11 +47,11 @@ ExecStartPost=mark post`,
 
 	run := root.StartUnit("a.service", func(Command) { root.Run("mark", "main") })
 
-	wantEqual(t, "state", run.State, UnitStarted)
-	wantEqual(t, "command line", run.Main.Args, []string{
+	expect.Equal(t, "state", run.State, UnitStarted)
+	expect.Equal(t, "command line", run.Main.Args, []string{
 		"/opt/daemon", "one", "two three", `one "two three"`, "--all=services", `50% "a"!`, "late", "$LATE", "a.service",
 	})
-	wantEqual(t, "calls", root.CallLines(), []string{"mark main", "mark post"})
+	expect.Equal(t, "calls", root.CallLines(), []string{"mark main", "mark post"})
 }
 
 func TestRunUnitStates(t *testing.T) {
@@ -62,8 +66,8 @@ func TestRunUnitStates(t *testing.T) {
 		root := NewRoot(t)
 		root.StandInUnit("a.service")
 		root.WriteFile("/etc/systemd/system/a.service.d/a.conf", settings, 0o644)
-		wantEqual(t, settings, root.RunUnit("a.service").State, want)
-		wantEqual(t, settings+" ran", len(root.Calls("a")) == 1, want == UnitStarted)
+		expect.Equal(t, settings, root.RunUnit("a.service").State, want)
+		expect.Equal(t, settings+" ran", len(root.Calls("a")) == 1, want == UnitStarted)
 	}
 }
 
@@ -78,7 +82,7 @@ CONTINUED=a\
 b
 EMPTY=
 `)
-	wantEqual(t, "variables", got, map[string]string{
+	expect.Equal(t, "variables", got, map[string]string{
 		"BARE":      `a "b" $c 50%`,
 		"SINGLE":    "a\\n\nINNER=b",
 		"DOUBLE":    `a "b" \n \ $c`,
