@@ -8,6 +8,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -56,6 +57,9 @@ func check(t tester, err error) {
 }
 
 func equal[T any](t tester, what string, got, want T) {
+	if reflect.DeepEqual(got, want) { // far quicker, which fuzzing needs
+		return
+	}
 	if diff := gocmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
 		t.Helper()
 		t.Errorf("%s (-want +got):\n%s", what, diff)

@@ -80,6 +80,8 @@ func TestWeKnowEveryFlagInKubeletsHelp(t *testing.T) {
 	// These make kubelet print and exit.
 	delete(flags, "help")
 	delete(flags, "version")
+	// Kubelet refuses this one, and so do we: see the test of the rules.
+	delete(flags, "runonce")
 
 	// Without a value, a flag that we know either passes or is said to need one.
 	base := minimal(t).with(object{"kubernetesVersion": kubeletVersion})
