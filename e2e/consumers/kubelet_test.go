@@ -46,6 +46,9 @@ func windowsKubeletFlags(t *testing.T, r request) []string {
 // A booter takes a node of one family up to the start of kubelet.
 type booter func(*testing.T, request) (*harness.Root, harness.Command)
 
+// With drop-ins, or no config file, kubelet opens a fixed port that parallel tests would fight over.
+const noReadOnlyPort = "--read-only-port=0"
+
 var booters = map[string]booter{
 	"eks": func(t *testing.T, r request) (*harness.Root, harness.Command) {
 		root := newAmazonLinux(t)
@@ -57,11 +60,10 @@ var booters = map[string]booter{
 		root := harness.NewRoot(t)
 		configs, _ := decodeNodeConfigs(t, r.render(t, "nodeadm"))
 		installNodeadmKubelet(t, root, configs)
-		return root, kubeletCommand(t, root, withoutAPIServer...)
+		return root, kubeletCommand(t, root, append([]string{noReadOnlyPort}, withoutAPIServer...)...)
 	},
 	"windows": func(t *testing.T, r request) (*harness.Root, harness.Command) {
-		// With no config file kubelet opens a fixed read-only port, which parallel tests would fight over.
-		args := slices.Concat([]string{"kubelet", "--read-only-port=0"}, windowsKubeletFlags(t, r), withoutAPIServer)
+		args := slices.Concat([]string{"kubelet", noReadOnlyPort}, windowsKubeletFlags(t, r), withoutAPIServer)
 		return harness.NewRoot(t), harness.Command{Args: args}
 	},
 	"ignition": func(t *testing.T, r request) (*harness.Root, harness.Command) {
