@@ -17,8 +17,8 @@ linters:
     - usestdlibvars
   settings:
     gosec:
-      # Files are named by flags and config, never by a request.
-      excludes: [G304]
+      # Files are named by flags, variables and config, never by a request.
+      excludes: [G304, G703]
   exclusions:
     presets: [std-error-handling]
     rules:
