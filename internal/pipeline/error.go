@@ -1,10 +1,6 @@
 package pipeline
 
-import (
-	"strings"
-
-	"github.com/userdataserver/userdata-server/render/node"
-)
+import "github.com/userdataserver/userdata-server/render/node"
 
 // Kind says whose fault a failure is.
 type Kind int
@@ -32,11 +28,7 @@ func (e *Error) Error() string {
 	if len(e.Findings) == 0 {
 		return e.Detail
 	}
-	lines := make([]string, len(e.Findings))
-	for i, finding := range e.Findings {
-		lines[i] = finding.String()
-	}
-	return strings.Join(lines, "\n")
+	return (&node.InvalidError{Findings: e.Findings}).Error()
 }
 
 // failure sums up findings in the detail, for clients that show nothing else.

@@ -26,12 +26,12 @@ func Placeholder(text string) string { return "#!/bin/bash\n# " + text + "\n" }
 // Parse returns the parts of custom data, each typed as the node will treat it.
 func (d *Dialect) Parse(c *family.Custom) []Part {
 	found := []Part{{Body: c.Text, Doc: c.Doc}}
-	if strayPart(skipComments(c.Text)) == 1 {
+	if strayPart(family.SkipComments(c.Text)) == 1 {
 		c.Errorf(c.Doc.Line(1), node.CodeSyntax, `MIME parts need the headers MIME-Version: 1.0 and Content-Type: multipart/mixed; boundary="..." first`)
 		return nil
 	}
 	if c.Format == family.MIME {
-		text := skipComments(c.Text)
+		text := family.SkipComments(c.Text)
 		reader := mimeReader{custom: c}
 		reader.read(entity{text, strings.Count(c.Text[:len(c.Text)-len(text)], "\n")}, 0)
 		found = reader.parts
@@ -44,16 +44,6 @@ func (d *Dialect) Parse(c *family.Custom) []Part {
 		}
 	}
 	return parts
-}
-
-func skipComments(text string) string {
-	for line := range strings.Lines(text) {
-		if trimmed := strings.TrimSpace(line); trimmed != "" && trimmed[0] != '#' {
-			break
-		}
-		text = text[len(line):]
-	}
-	return text
 }
 
 // sniffedTypes are those for which cloud-init goes by the first line instead.

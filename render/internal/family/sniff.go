@@ -103,3 +103,14 @@ func firstStatement(text string) string {
 	}
 	return ""
 }
+
+// SkipComments returns text from its first line that is neither blank nor a # comment.
+func SkipComments(text string) string {
+	for line := range strings.Lines(text) {
+		if trimmed := strings.TrimSpace(line); trimmed != "" && trimmed[0] != '#' {
+			break
+		}
+		text = text[len(line):]
+	}
+	return text
+}

@@ -42,7 +42,7 @@ var traps = []family.Trap{
 const maxValues = 5000
 
 func parseCustom(c *family.Custom) *customData {
-	if c.Format != family.Butane && c.Format != family.Ignition && (c.Format != family.Unknown || hasStatement(c.Text)) {
+	if c.Format != family.Butane && c.Format != family.Ignition && (c.Format != family.Unknown || family.SkipComments(c.Text) != "") {
 		c.Refuse(c.Doc.Root(), c.Format, "Butane YAML with a variant and a version, or an Ignition config in JSON")
 		return nil
 	}
@@ -74,16 +74,6 @@ func parseCustom(c *family.Custom) *customData {
 	d.inspect(c, source)
 	d.id = sha256.Sum256(fmt.Appendf(nil, "%q %t %s", c.Doc.Field, c.Doc.Secret, c.Text))
 	return d
-}
-
-// hasStatement reports whether text has more than comments.
-func hasStatement(text string) bool {
-	for line := range strings.Lines(text) {
-		if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
-			return true
-		}
-	}
-	return false
 }
 
 // recordNotes reports what Butane or Ignition said, and whether it succeeded.
