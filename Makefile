@@ -30,6 +30,9 @@ fuzz:
 tools:
 	hack/install-tools.sh
 
+# The linter's cache is keyed by content but holds full paths. Shared between two
+# checkouts, it reports the other's files, which no exclusion matches.
+lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
 lint:
 	set -e; for module in $(MODULES); do (cd $$module && go vet ./... && $(TOOLS)/golangci-lint run); done
 	shellcheck .ci/run hack/*.sh
