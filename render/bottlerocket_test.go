@@ -1,6 +1,9 @@
 package render_test
 
-import "testing"
+import (
+	"strconv"
+	"testing"
+)
 
 func TestBottlerocket(t *testing.T) {
 	const kubernetes = "[settings.kubernetes]\n"
@@ -71,4 +74,13 @@ func TestBottlerocket(t *testing.T) {
 		},
 		{name: "CAs", yaml: "trustedCAs: [" + b64(caPEM) + "]", then: hasSettings("pki.userdata-trusted-cas.data", b64(caPEM), "pki.userdata-trusted-cas.trusted", "true")},
 	}))
+}
+
+func TestManyWarningsHideNoError(t *testing.T) {
+	custom := "[settings.kubernetes]\n"
+	for i := range 300 {
+		custom += "unknown-" + strconv.Itoa(i) + " = 1\n"
+	}
+	o := withCustom(t, "bottlerocket", "kubeletConfig: {maxPod: 1}", custom)
+	expect(t, faults(t, "bottlerocket", o, unlimited), "unknown-field kubeletConfig.maxPod")
 }

@@ -57,7 +57,7 @@ func CheckProxy(job *family.Job) *Proxy {
 	if !noProxyBytes.Covers(cluster.Domain) {
 		job.Errorf(job.Kubelet.At("clusterDomain"), node.CodeInvalid, "must be a DNS name")
 	}
-	p.NoProxy = Distinct(append(p.NoProxy, ".svc", "."+cluster.Domain))
+	p.NoProxy = distinct(append(p.NoProxy, ".svc", "."+cluster.Domain))
 	return p
 }
 
@@ -75,8 +75,8 @@ func (p *Proxy) checkURL(job *family.Job, at report.Place, text string) {
 	p.HasPassword = p.HasPassword || parsed.User != nil
 }
 
-// Distinct returns the items that are not empty, each once, in order.
-func Distinct(items []string) []string {
+// distinct returns the items that are not empty, each once, in order.
+func distinct(items []string) []string {
 	seen := map[string]bool{"": true}
 	var distinct []string
 	for _, item := range items {

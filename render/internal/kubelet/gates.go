@@ -65,15 +65,16 @@ func (s *Settings) checkGatedFields() {
 // checkGates reports unknown gates, which are fatal to kubelet. Gates come and
 // go with every version, so it is an error only for the version that we list.
 func (s *Settings) checkGates() {
+	certain := s.platform.Version == gatesVersion
 	for gate := range tree.As[tree.Map](s.Effective, "featureGates") {
 		if _, known := slices.BinarySearch(knownGates, gate); known {
 			continue
 		}
-		if max(len(s.report.Errors), len(s.report.Warnings)) >= report.MaxFindings {
+		if s.report.Full(certain) {
 			return
 		}
 		record := s.report.Warnf
-		if s.platform.Version == gatesVersion {
+		if certain {
 			record = s.report.Errorf
 		}
 		record(s.At("featureGates", gate), node.CodeUnknownField,

@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// MaxFindings bounds the errors, and the warnings, of one request.
-	MaxFindings = 200
+	// maxFindings bounds the errors, and the warnings, of one request.
+	maxFindings = 200
 	// maxQuoted bounds each piece of the user's text in a finding.
 	maxQuoted = 400
 )
@@ -57,6 +57,15 @@ func (r *Report) Size() int {
 // Failed reports whether there is any error.
 func (r *Report) Failed() bool { return len(r.Errors) > 0 }
 
+// Full reports whether one more error, or else one more warning, would be dropped,
+// so that the costly search for a hint can be left out.
+func (r *Report) Full(ofErrors bool) bool {
+	if ofErrors {
+		return len(r.Errors) >= maxFindings
+	}
+	return len(r.Warnings) >= maxFindings
+}
+
 // Sorted orders findings and drops repeats, so that the same request gives the
 // same answer whatever order its maps were walked in.
 func Sorted(findings []node.Finding) []node.Finding {
@@ -67,7 +76,7 @@ func Sorted(findings []node.Finding) []node.Finding {
 }
 
 func add(findings []node.Finding, at Place, code node.Code, format string, args []any) []node.Finding {
-	if len(findings) >= MaxFindings {
+	if len(findings) >= maxFindings {
 		return findings
 	}
 	secret := at.doc != nil && at.doc.Secret

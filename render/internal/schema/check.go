@@ -115,7 +115,7 @@ func (c Checker) field(object *Type, name string, at report.Place) *Type {
 	if t := object.Fields[name]; t != nil {
 		return t
 	}
-	if max(len(c.Report.Errors), len(c.Report.Warnings)) >= report.MaxFindings {
+	if c.Report.Full(c.RefuseUnknown) {
 		return anything
 	}
 	nearest, _ := suggest.Nearest(name, maps.Keys(object.Fields))
