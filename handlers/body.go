@@ -25,6 +25,11 @@ const (
 
 var buffers = sync.Pool{New: func() any { return new([ordinaryBody]byte) }}
 
+func newBuffer() *[ordinaryBody]byte {
+	buffer, _ := buffers.Get().(*[ordinaryBody]byte)
+	return buffer
+}
+
 // bodyReader reads bodies within a memory bound. Memory is claimed as bytes
 // arrive, so a client that announces a large body and sends none holds none.
 type bodyReader struct {
@@ -34,7 +39,7 @@ type bodyReader struct {
 	arriving []*body
 }
 
-// body is a request's bytes. Its buffer can then be used for the answer.
+// body is a request's bytes. Its buffer is then used for the userdata.
 type body struct {
 	bytes  []byte
 	pooled *[ordinaryBody]byte
@@ -46,7 +51,7 @@ type body struct {
 }
 
 func newBody() *body {
-	pooled, _ := buffers.Get().(*[ordinaryBody]byte)
+	pooled := newBuffer()
 	return &body{bytes: pooled[:0], pooled: pooled}
 }
 

@@ -54,7 +54,7 @@ func (s *Server) exchange(w http.ResponseWriter, r *http.Request, route string, 
 	if o.problem != nil {
 		writeProblem(w, o.problem)
 	} else {
-		writeOutput(w, r, o.output, body.bytes[:0])
+		writeOutput(w, r, o.output)
 	}
 	// Go's scheduler would go on to this connection's next request, and on one
 	// busy processor leave some others waiting for seconds.
@@ -77,8 +77,10 @@ func (s *Server) run(ctx context.Context, request *pipeline.Request) (*pipeline.
 
 var noStore = []string{"no-store"}
 
-func writeOutput(w http.ResponseWriter, r *http.Request, output *pipeline.Output, buffer []byte) {
-	encoded, contentType := output.Encode(buffer)
+func writeOutput(w http.ResponseWriter, r *http.Request, output *pipeline.Output) {
+	buffer := newBuffer()
+	defer buffers.Put(buffer)
+	encoded, contentType := output.Encode(buffer[:0])
 	header := w.Header()
 	header["Content-Type"] = []string{contentType}
 	header["Content-Length"] = []string{strconv.Itoa(len(encoded))}

@@ -210,3 +210,18 @@ func TestStalledUploadsGiveUpTheirMemory(t *testing.T) {
 		expect(t, f.post("custom?maxSize=0", text(200_000)), 200)
 	})
 }
+
+func TestAWarmServerAnswersAsAColdOneDoes(t *testing.T) {
+	warm := newFixture(t, clientsFile)
+	for _, family := range []string{"eks", "nodeadm", "bottlerocket", "windows", "ignition"} {
+		for i, format := range []string{"raw", "base64", "json", "raw", "base64", "json"} {
+			request := fmt.Sprintf(`{"profiles": ["demo"], "labels": {"node": "n%d"}, "taints": ["a=b:NoSchedule"],
+				"registries": [{"name": "docker.io", "mirrors": ["https://m.example"]}], "kubeletConfig": {"maxPods": 58}}`, i)
+			want, got := newFixture(t, clientsFile).post(family+"?format="+format, request), warm.post(family+"?format="+format, request)
+			expect(t, want, 200)
+			if got.Body.String() != want.Body.String() || !cmp.Equal(got.Header(), want.Header()) {
+				t.Errorf("%s, request %d: got\n%v\n%s\nwant\n%v\n%s", family, i, got.Header(), got.Body, want.Header(), want.Body)
+			}
+		}
+	}
+}

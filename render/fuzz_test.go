@@ -17,7 +17,9 @@ func rendersOrRefuses(t *testing.T, renderer *render.Renderer, family string, o 
 		return
 	}
 	check(t, err)
-	equal(t, "a second rendering", must[*render.Result](t)(renderer.Render(family, o, unlimited)), result)
+	for range untilRemembered - 1 {
+		equal(t, "a later rendering", must[*render.Result](t)(renderer.Render(family, o, unlimited)), result)
+	}
 	// These may replace the files that boot reads.
 	if strings.Contains(o.CustomUserData.Text, "/etc/") || len(o.Files) > 0 && family == "ignition" {
 		return

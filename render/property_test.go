@@ -1,6 +1,7 @@
 package render_test
 
 import (
+	"bytes"
 	"encoding/json"
 	"flag"
 	"fmt"
@@ -81,6 +82,9 @@ func shuffledJSON(t *rapid.T, value any) string {
 	return "{" + strings.Join(members, ", ") + "}"
 }
 
+// untilRemembered is how often options are rendered before the cache answers them.
+const untilRemembered = 3
+
 func TestValidOptionsReadBackInAnyOrderFromAnyCache(t *testing.T) {
 	for _, family := range joining {
 		t.Run(family, func(t *testing.T) {
@@ -102,7 +106,9 @@ func TestValidOptionsReadBackInAnyOrderFromAnyCache(t *testing.T) {
 				dec.UseNumber()
 				check(t, dec.Decode(&generic))
 				again := must[*node.Options](t)(render.Parse([]byte(shuffledJSON(t, generic))))
-				equal(t, "bytes", string(must[*render.Result](t)(warm.Render(family, again, unlimited)).UserData), string(cold))
+				for range untilRemembered {
+					equal(t, "bytes", string(must[*render.Result](t)(warm.Render(family, again, unlimited)).UserData), string(cold))
+				}
 			})
 		})
 	}
@@ -118,13 +124,29 @@ func TestNoAnswerDependsOnEarlierRequests(t *testing.T) {
 				o := withCustom(t, family, use.yaml, ownCustomData[family])
 				before := fmt.Sprintf("%+v", withCustom(t, family, use.yaml, ownCustomData[family]).KubeletConfig)
 				want, wantErr := render.New().Render(family, o, unlimited)
-				got, gotErr := shared.Render(family, o, unlimited)
-				equal(t, family+" "+use.yaml, got, want)
-				equal(t, family+" "+use.yaml, fmt.Sprint(gotErr), fmt.Sprint(wantErr))
+				for range untilRemembered {
+					got, gotErr := shared.Render(family, o, unlimited)
+					equal(t, family+" "+use.yaml, got, want)
+					equal(t, family+" "+use.yaml, fmt.Sprint(gotErr), fmt.Sprint(wantErr))
+				}
 				equal(t, "the options afterwards", fmt.Sprintf("%+v", o.KubeletConfig), before)
 			})
 		}
 		all.Wait()
+	}
+}
+
+func TestABufferChangesNoByteAndIsNotKept(t *testing.T) {
+	for _, family := range append(list("custom"), joining...) {
+		o, renderer := withCustom(t, family, "labels: {a: b}", ownCustomData[family]+"\n"), render.New()
+		want := string(rendered(t, family, o).UserData)
+		for _, size := range []int{0, 100, len(want), 1 << 16, 1 << 16} {
+			buffer := bytes.Repeat([]byte("?"), size)
+			result := must[*render.Result](t)(renderer.Render(family, o, render.Params{Buffer: buffer}))
+			equal(t, family, string(result.UserData), want)
+			clear(buffer)
+			clear(result.UserData)
+		}
 	}
 }
 

@@ -8,8 +8,8 @@ package render
 
 import (
 	"github.com/userdataserver/userdata-server/internal/document"
+	"github.com/userdataserver/userdata-server/internal/memo"
 	"github.com/userdataserver/userdata-server/render/internal/family"
-	"github.com/userdataserver/userdata-server/render/internal/memo"
 	"github.com/userdataserver/userdata-server/render/internal/report"
 	"github.com/userdataserver/userdata-server/render/node"
 )
@@ -46,6 +46,9 @@ type Params struct {
 	// PointerURL asks for small userdata that makes the node fetch the rest from
 	// this URL, which the caller must serve. The options are checked all the same.
 	PointerURL string
+	// Buffer saves an allocation. If it has room it is overwritten, and the result's
+	// UserData may lie in it.
+	Buffer []byte
 }
 
 // Result is rendered userdata.
@@ -91,7 +94,7 @@ func (r *Renderer) Render(familyName string, options *node.Options, params Param
 	}
 	job := &family.Job{Family: f, Options: options, Cache: r.cache, DryRun: params.DryRun}
 	checkParams(job, params)
-	userdata, registration := job.Run()
+	userdata, registration := job.Run(params.Buffer)
 	result := &Result{Family: f.Name, UserData: userdata, ContentType: f.ContentType}
 	if !job.Failed() {
 		deliver(job, result, params)

@@ -2,7 +2,6 @@ package pipeline
 
 import (
 	"crypto/sha256"
-	"encoding/base64"
 	"encoding/hex"
 	"fmt"
 	"unicode/utf8"
@@ -11,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"k8s.io/apimachinery/pkg/api/validate/content"
 
+	"github.com/userdataserver/userdata-server/internal/b64"
 	"github.com/userdataserver/userdata-server/render/node"
 )
 
@@ -18,7 +18,7 @@ import (
 func (o *Output) Encode(buffer []byte) (body []byte, contentType string) {
 	switch o.query.Format {
 	case Base64:
-		return base64.StdEncoding.AppendEncode(buffer, o.UserData), "text/plain; charset=utf-8"
+		return b64.Append(buffer, o.UserData), "text/plain; charset=utf-8"
 	case JSON:
 		return AppendJSON(buffer, o.envelope()), "application/json"
 	case CAPI:
@@ -43,7 +43,7 @@ func (o *Output) envelope() node.Envelope {
 	sum := sha256.Sum256(o.UserData)
 	envelope := node.Envelope{
 		Family:         o.Family,
-		UserDataBase64: base64.StdEncoding.EncodeToString(o.UserData),
+		UserDataBase64: b64.Encode(o.UserData),
 		Size:           len(o.UserData),
 		SHA256:         hex.EncodeToString(sum[:]),
 		Warnings:       o.Warnings,

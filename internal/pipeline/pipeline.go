@@ -29,13 +29,14 @@ type Config struct {
 // Pipeline is safe for concurrent use.
 type Pipeline struct {
 	config   Config
+	requests *document.Requests
 	renderer atomic.Pointer[render.Renderer]
 	workers  *workers
 }
 
 // New returns a Pipeline.
 func New(config Config) *Pipeline {
-	p := &Pipeline{config: config, workers: newWorkers()}
+	p := &Pipeline{config: config, requests: document.NewRequests(), workers: newWorkers()}
 	p.Forget()
 	return p
 }
@@ -48,7 +49,8 @@ func (p *Pipeline) Forget() { p.renderer.Store(render.New()) }
 // Request is one call.
 type Request struct {
 	Family string
-	// Body is the options, in JSON or YAML. It is not kept.
+	// Body is the options, in JSON or YAML. Run may overwrite it, up to its
+	// capacity, with the output's userdata.
 	Body []byte
 	// UserData, unless empty, supplies customUserData.
 	UserData string
@@ -83,7 +85,7 @@ func (p *Pipeline) Run(ctx context.Context, request *Request) (*Output, error) {
 	if err := turn.take(ctx); err != nil {
 		return nil, err
 	}
-	own, faults, err := decode(request)
+	own, faults, err := p.decode(request)
 	if err != nil {
 		return nil, err
 	}
@@ -92,6 +94,7 @@ func (p *Pipeline) Run(ctx context.Context, request *Request) (*Output, error) {
 		return nil, err
 	}
 	params, renderer := request.Query.Params, p.renderer.Load()
+	params.Buffer = request.Body
 	if request.Query.Pointer {
 		var refused []node.Finding
 		params.PointerURL, refused = p.config.Pointers.seal(family, own, request)
@@ -131,8 +134,9 @@ func (p *Pipeline) Run(ctx context.Context, request *Request) (*Output, error) {
 }
 
 // decode returns the options that could be read, and the faults of those that couldn't.
-func decode(request *Request) (*node.Options, []node.Finding, error) {
-	options, err := render.Parse(request.Body)
+func (p *Pipeline) decode(request *Request) (*node.Options, []node.Finding, error) {
+	options := new(node.Options)
+	err := p.requests.Decode(request.Body, options)
 	if syntax, ok := errors.AsType[*document.SyntaxError](err); ok {
 		return nil, nil, &Error{Kind: Unreadable, Detail: syntax.Error()}
 	}

@@ -3,13 +3,13 @@ package profiles
 import (
 	"os"
 	"path/filepath"
-	"reflect"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"github.com/userdataserver/userdata-server/internal/testfill"
 	"github.com/userdataserver/userdata-server/render"
 	"github.com/userdataserver/userdata-server/render/node"
 )
@@ -125,30 +125,9 @@ ignition: {kubelet: {version: 1.31.0}, reportProgress: false, staticPods: {a: ba
 	}
 }
 
-// fill sets everything under a value to something other than zero.
-func fill(v reflect.Value) {
-	switch v.Kind() {
-	case reflect.Struct:
-		for _, field := range v.Fields() {
-			fill(field)
-		}
-	case reflect.Pointer:
-		v.Set(reflect.New(v.Type().Elem()))
-	case reflect.Slice:
-		v.Set(reflect.MakeSlice(v.Type(), 1, 1))
-	case reflect.Map:
-		v.Set(reflect.MakeMap(v.Type()))
-		v.SetMapIndex(reflect.ValueOf("a"), reflect.Zero(v.Type().Elem()))
-	case reflect.Bool:
-		v.SetBool(true)
-	default:
-		v.SetString("a")
-	}
-}
-
 func TestApplyDropsNoField(t *testing.T) {
 	var want node.Options
-	fill(reflect.ValueOf(&want).Elem())
+	testfill.Fill(&want)
 	want.Profiles, want.ProfileUserData = nil, nil
 	if diff := cmp.Diff(&want, Apply(nil, &want)); diff != "" {
 		t.Error(diff)

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/userdataserver/userdata-server/internal/b64"
 	"github.com/userdataserver/userdata-server/render/internal/family"
 	"github.com/userdataserver/userdata-server/render/internal/quote"
 	"github.com/userdataserver/userdata-server/render/internal/report"
@@ -168,7 +169,7 @@ func (m *mimeReader) readPart(part *Part, body string, at report.Place) bool {
 	}
 	switch encoding := strings.ToLower(part.headers.get(transferEncoding)); encoding {
 	case "base64":
-		decoded, ok := family.DecodeBase64(body)
+		decoded, ok := b64.Decode(body)
 		if !ok {
 			m.custom.Errorf(part.Doc.Line(1), node.CodeSyntax, "the content is not base64, as its header says; encode it, or remove the header")
 			return false

@@ -2,12 +2,12 @@ package family
 
 import (
 	"crypto/x509"
-	"encoding/base64"
 	"slices"
 	"strings"
 
+	"github.com/userdataserver/userdata-server/internal/b64"
 	"github.com/userdataserver/userdata-server/internal/document"
-	"github.com/userdataserver/userdata-server/render/internal/memo"
+	"github.com/userdataserver/userdata-server/internal/memo"
 	"github.com/userdataserver/userdata-server/render/internal/report"
 	"github.com/userdataserver/userdata-server/render/node"
 )
@@ -36,7 +36,7 @@ func (j *Job) Certs(value node.Value, at report.Place) Certs {
 }
 
 func (j *Job) parseCerts(text string) Certs {
-	return memo.Get(j.Cache, memo.Key{Kind: "certs", Text: text}, func() Certs { return readCerts(text) })
+	return memo.Get(j.Cache, "certs", text, func() Certs { return readCerts(text) })
 }
 
 const (
@@ -49,7 +49,7 @@ const (
 // and refuses PEM that YAML has indented or folded.
 func readCerts(text string) Certs {
 	if !strings.Contains(text, beginMarker) {
-		decoded, _ := DecodeBase64(text)
+		decoded, _ := b64.Decode(text)
 		text = string(document.UTF8(decoded))
 	}
 	switch blocks := strings.Count(text, beginMarker); {
@@ -61,14 +61,14 @@ func readCerts(text string) Certs {
 	var certs Certs
 	for _, block := range strings.Split(text, beginCert)[1:] {
 		body, _, closed := strings.Cut(block, endCert)
-		der, _ := DecodeBase64(body)
+		der, _ := b64.Decode(body)
 		if _, err := x509.ParseCertificate(der); err != nil || !closed {
 			return Certs{fault: "holds a certificate that is cut short or damaged; copy it again"}
 		}
 		certs.Each = append(certs.Each, encodePEM(der))
 	}
 	certs.PEM = strings.Join(certs.Each, "")
-	certs.Base64 = base64.StdEncoding.EncodeToString([]byte(certs.PEM))
+	certs.Base64 = b64.Encode([]byte(certs.PEM))
 	return certs
 }
 
@@ -76,19 +76,7 @@ func encodePEM(der []byte) string {
 	const bytesPerLine = 48
 	out := append(make([]byte, 0, 3*len(der)/2+64), beginCert+"\n"...)
 	for line := range slices.Chunk(der, bytesPerLine) {
-		out = append(base64.StdEncoding.AppendEncode(out, line), '\n')
+		out = append(b64.Append(out, line), '\n')
 	}
 	return string(append(out, endCert+"\n"...))
-}
-
-// DecodeBase64 ignores white space and missing padding.
-func DecodeBase64(text string) (data []byte, ok bool) {
-	if strings.Contains(text, " ") || strings.Contains(text, "\t") { // the decoder skips line breaks itself
-		text = strings.Join(strings.Fields(text), "")
-	}
-	data, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(text, "=\r\n"))
-	if err != nil {
-		return nil, false
-	}
-	return data, true
 }

@@ -9,8 +9,8 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/userdataserver/userdata-server/internal/document"
+	"github.com/userdataserver/userdata-server/internal/memo"
 	"github.com/userdataserver/userdata-server/render/internal/kubelet"
-	"github.com/userdataserver/userdata-server/render/internal/memo"
 	"github.com/userdataserver/userdata-server/render/internal/report"
 	"github.com/userdataserver/userdata-server/render/internal/tomldoc"
 	"github.com/userdataserver/userdata-server/render/node"
@@ -64,7 +64,7 @@ func ParseCustom[T any](j *Job, parse func(*Custom) *T) []*T {
 	var results []*T
 	j.EachCustom(func(field, text string, secret bool) {
 		kind := j.Family.Name + " " + strconv.Itoa(int(j.Version)) + " " + strconv.FormatBool(secret) + " " + field
-		result := memo.Get(j.Cache, memo.Key{Kind: kind, Text: text}, func() *parsed[T] {
+		result := memo.Get(j.Cache, kind, text, func() *parsed[T] {
 			c := &Custom{Doc: &report.Doc{Field: field, Secret: secret}, Version: j.Version, family: j.Family.Name}
 			var value *T
 			if c.load(text); strings.TrimSpace(c.Text) != "" && !c.Failed() {

@@ -1,10 +1,10 @@
 package family
 
 import (
-	"strconv"
+	"slices"
 
+	"github.com/userdataserver/userdata-server/internal/memo"
 	"github.com/userdataserver/userdata-server/render/internal/kubelet"
-	"github.com/userdataserver/userdata-server/render/internal/memo"
 	"github.com/userdataserver/userdata-server/render/internal/report"
 	"github.com/userdataserver/userdata-server/render/node"
 )
@@ -31,15 +31,15 @@ type prepared struct {
 
 func (p *prepared) Size() int {
 	const perLabel = 256
-	size := p.findings.Size() + 3*len(p.cluster.CA.Base64) + perLabel*(len(p.registration.Labels)+len(p.registration.Taints))
+	size := p.findings.Size() + perLabel*(len(p.registration.Labels)+len(p.registration.Taints))
 	if p.draft != nil {
 		size += 2 * (len(p.draft.Head) + len(p.draft.Tail)) // with what Fill holds
 	}
 	return size
 }
 
-// Run renders the job. It returns nil once the job has failed.
-func (j *Job) Run() ([]byte, kubelet.Registration) {
+// Run renders the job, into buffer if that has room. It returns nil once the job has failed.
+func (j *Job) Run(buffer []byte) ([]byte, kubelet.Registration) {
 	p := j.prepared()
 	j.Add(&p.findings)
 	j.Cluster = p.cluster
@@ -51,7 +51,7 @@ func (j *Job) Run() ([]byte, kubelet.Registration) {
 		return nil, registration
 	}
 	const typicalFill = 1024
-	userdata := append(make([]byte, 0, len(p.draft.Head)+typicalFill+len(p.draft.Tail)), p.draft.Head...)
+	userdata := append(slices.Grow(buffer[:0], len(p.draft.Head)+typicalFill+len(p.draft.Tail)), p.draft.Head...)
 	if p.draft.Fill != nil {
 		userdata = p.draft.Fill(userdata, registration)
 	}
@@ -64,12 +64,11 @@ func (j *Job) prepared() *prepared {
 		return j.prepare(&rest)
 	}
 	rest.Labels, rest.Taints = nil, nil
-	digest, ok := memo.Digest(&rest)
-	if !ok {
-		return j.prepare(&rest)
+	kind := j.Family.Name
+	if j.DryRun {
+		kind += " dry run"
 	}
-	key := memo.Key{Kind: j.Family.Name, Text: digest + strconv.FormatBool(j.DryRun)}
-	return memo.Get(j.Cache, key, func() *prepared { return j.prepare(&rest) })
+	return memo.ByValue(j.Cache, kind, &rest, func() *prepared { return j.prepare(&rest) })
 }
 
 func (j *Job) prepare(options *node.Options) *prepared {

@@ -52,7 +52,7 @@ func hasPrefixFold(text, prefix string) bool {
 }
 
 var (
-	mimeHeader     = regexp.MustCompile(`^(?i)(content-[a-z-]+|mime-version|number-attachments):|^From nobody `)
+	mimeHeader     = regexp.MustCompile(`^((?i:content-[a-z-]+|mime-version|number-attachments):|From nobody )`)
 	tomlStart      = regexp.MustCompile(`^(\[+\s*)?["']?settings["']?\s*[.\]=]`)
 	yamlKey        = regexp.MustCompile(`^["']?[\w-]+["']?:(\s|$)`)
 	powerShellLine = regexp.MustCompile(`^(<[a-zA-Z#]|\$[\w:]+\s*=|\[\w[\w.]*\](::|\$)|[A-Z][a-z]+-[A-Z]\w+(\s|$))`)

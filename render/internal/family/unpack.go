@@ -8,6 +8,7 @@ import (
 	"sync"
 	"unicode/utf8"
 
+	"github.com/userdataserver/userdata-server/internal/b64"
 	"github.com/userdataserver/userdata-server/internal/document"
 	"github.com/userdataserver/userdata-server/render/internal/quote"
 	"github.com/userdataserver/userdata-server/render/internal/report"
@@ -57,7 +58,7 @@ func UnwrapBase64(text string) string {
 	if trimmed := strings.TrimSpace(text); len(trimmed) < shortest || strings.Contains(trimmed, " ") {
 		return text
 	}
-	decoded, ok := DecodeBase64(text)
+	decoded, ok := b64.Decode(text)
 	content := CleanText(string(document.UTF8(decoded)))
 	if ok && (IsGzip(string(decoded)) || Sniff(content) != Unknown || quote.IsPlainText(content) && strings.Contains(content, " ")) {
 		return string(decoded)

@@ -6,10 +6,10 @@ import (
 	"strings"
 
 	"github.com/userdataserver/userdata-server/internal/document"
+	"github.com/userdataserver/userdata-server/internal/memo"
 	"github.com/userdataserver/userdata-server/internal/tree"
 	"github.com/userdataserver/userdata-server/render/internal/family"
 	"github.com/userdataserver/userdata-server/render/internal/host"
-	"github.com/userdataserver/userdata-server/render/internal/memo"
 	"github.com/userdataserver/userdata-server/render/internal/report"
 	"github.com/userdataserver/userdata-server/render/node"
 )
@@ -130,7 +130,7 @@ type objects struct {
 
 // checkManifest returns the kind of each object in a manifest, or nil if it was reported.
 func (b *builder) checkManifest(at report.Place, text string) []string {
-	found := memo.Get(b.Cache, memo.Key{Kind: "manifest", Text: text}, func() objects {
+	found := memo.Get(b.Cache, "manifest", text, func() objects {
 		roots, err := document.Parse([]byte(text))
 		if err != nil {
 			return objects{fault: "can't be read: " + err.Error()}

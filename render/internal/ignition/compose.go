@@ -7,9 +7,9 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/userdataserver/userdata-server/internal/memo"
 	"github.com/userdataserver/userdata-server/internal/tree"
 	"github.com/userdataserver/userdata-server/render/internal/host"
-	"github.com/userdataserver/userdata-server/render/internal/memo"
 	"github.com/userdataserver/userdata-server/render/internal/quote"
 	"github.com/userdataserver/userdata-server/render/internal/report"
 	"github.com/userdataserver/userdata-server/render/node"
@@ -63,7 +63,7 @@ type translation struct {
 func (c *composer) translate(cache *memo.Cache, l *layout, config tree.Map) []byte {
 	config["variant"], config["version"] = string(l.Variant), distributions[l.Variant].butaneVersion
 	source := quote.AppendYAML(nil, config)
-	t := memo.Get(cache, memo.Key{Kind: "butane", Text: string(source)}, func() (t translation) {
+	t := memo.Get(cache, "butane", source, func() (t translation) {
 		t.config, t.notes, t.err = translate(source)
 		// Ignition frowns on an http:// proxy for https, which is how nearly all proxies work.
 		t.notes = slices.DeleteFunc(t.notes, func(n note) bool { return !n.fatal && strings.HasPrefix(n.path, "$.ignition.proxy") })

@@ -15,7 +15,7 @@ import (
 	ignvalidate "github.com/coreos/ignition/v2/config/validate"
 	vreport "github.com/coreos/vcontext/report"
 
-	"github.com/userdataserver/userdata-server/render/internal/memo"
+	"github.com/userdataserver/userdata-server/internal/memo"
 )
 
 // This file is the only user of Butane and Ignition.
@@ -98,7 +98,7 @@ func merger[C any](parse func([]byte) (C, vreport.Report, error), merge func(par
 		defer guard(&err)
 		var result C
 		for i, config := range configs {
-			child := memo.Get(cache, memo.Key{Kind: reflect.TypeFor[C]().PkgPath(), Text: string(config)}, func() lifted[C] {
+			child := memo.Get(cache, reflect.TypeFor[C]().PkgPath(), config, func() lifted[C] {
 				parsed, report, err := parse(config)
 				return lifted[C]{parsed, notesOf(report), err}
 			})

@@ -8,8 +8,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/userdataserver/userdata-server/internal/memo"
 	"github.com/userdataserver/userdata-server/render/internal/family"
-	"github.com/userdataserver/userdata-server/render/internal/memo"
 	"github.com/userdataserver/userdata-server/render/internal/quote"
 	"github.com/userdataserver/userdata-server/render/internal/report"
 	"github.com/userdataserver/userdata-server/render/node"
@@ -41,7 +41,7 @@ func skeletonFor(job *family.Job, l *layout, customs []*customData) *skeleton {
 	for _, custom := range customs {
 		key = append(key, custom.id[:]...)
 	}
-	return memo.Get(job.Cache, memo.Key{Kind: "skeleton", Text: string(key)}, func() *skeleton {
+	return memo.Get(job.Cache, "skeleton", key, func() *skeleton {
 		s := &skeleton{}
 		if config := compose(job.Cache, &s.findings, l, customs); config != nil {
 			s.cut(config, l.Slots)

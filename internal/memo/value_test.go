@@ -7,9 +7,19 @@ import (
 	"github.com/userdataserver/userdata-server/render/node"
 )
 
-func TestDigestTellsValuesApart(t *testing.T) {
+// remembered asks for options until their result can be in the cache, and returns
+// it. Each computation gives a new number, from next.
+func remembered(cache *Cache, options *node.Options, next *int) (result int, fromCache bool) {
+	for range 3 {
+		fromCache = true
+		result = ByValue(cache, "", options, func() int { *next++; fromCache = false; return *next })
+	}
+	return result, fromCache
+}
+
+func TestByValueTellsValuesApart(t *testing.T) {
 	config := func(value any) node.Options { return node.Options{KubeletConfig: node.KubeletConfig{"a": value}} }
-	seen := map[string]int{}
+	cache, next, seen := New(), 0, map[int]int{}
 	for i, options := range []node.Options{
 		{}, {ClusterName: "ab"}, {ClusterName: "a", ClusterEndpoint: "b"}, {ClusterEndpoint: "ab"},
 		{KubeletFlags: []string{"a", "b"}}, {KubeletFlags: []string{"ab"}}, {PreBootstrap: []string{"ab"}},
@@ -20,30 +30,31 @@ func TestDigestTellsValuesApart(t *testing.T) {
 		config(nil), config("1"), config(json.Number("1")), config(1), config(2), config(uint(1)), config(1.5), config(true), config(false),
 		config([]any{"1"}), config([]any{[]any{"1"}}), config([]string{"1"}), config(map[string]any{"1": nil}), config(map[string]string{"1": ""}),
 	} {
-		digest, ok := Digest(&options)
-		if earlier, repeated := seen[digest]; repeated || !ok {
-			t.Errorf("value %d has the digest of value %d, or none", i, earlier)
+		result, fromCache := remembered(cache, &options, &next)
+		if earlier, repeated := seen[result]; repeated || !fromCache {
+			t.Errorf("value %d has the result of value %d, or was not kept", i, earlier)
 		}
-		seen[digest] = i
+		seen[result] = i
 	}
 }
 
-func TestDigestIgnoresTheOrderOfMaps(t *testing.T) {
+func TestByValueIgnoresTheOrderOfMaps(t *testing.T) {
 	options := node.Options{Labels: map[string]string{"a": "1", "b": "2", "c": "3"}, KubeletConfig: node.KubeletConfig{"a": 1, "b": 2, "c": 3}}
-	first, _ := Digest(&options)
+	cache, next := New(), 0
+	first, _ := remembered(cache, &options, &next)
 	for range 50 {
-		if again, _ := Digest(&options); again != first {
-			t.Fatal("the digest changed")
+		if again, _ := remembered(cache, &options, &next); again != first {
+			t.Fatal("computed again")
 		}
 	}
 }
 
-func TestDigestRefusesWhatIsNotData(t *testing.T) {
+func TestByValueKeepsNothingOfWhatIsNotData(t *testing.T) {
 	cycle := map[string]any{}
 	cycle["a"] = cycle
 	for _, value := range []any{cycle, func() {}} {
-		if _, ok := Digest(&node.Options{KubeletConfig: node.KubeletConfig{"a": value}}); ok {
-			t.Errorf("a %T has a digest", value)
+		if _, kept := remembered(New(), &node.Options{KubeletConfig: node.KubeletConfig{"a": value}}, new(0)); kept {
+			t.Errorf("a %T was kept", value)
 		}
 	}
 }

@@ -1,7 +1,6 @@
 package memo
 
 import (
-	"crypto/sha256"
 	"encoding/binary"
 	"encoding/json"
 	"math"
@@ -13,18 +12,18 @@ import (
 	"github.com/userdataserver/userdata-server/render/node"
 )
 
-var scratch = sync.Pool{New: func() any { return new([4096]byte) }}
+var scratch = sync.Pool{New: func() any { return new([8 << 10]byte) }}
 
-// Digest returns a checksum of all that a value holds, to use in a Key. It goes
-// by reflection, so a field added later can't be forgotten. ok is false for a
-// value that is not plain data.
-func Digest[T any](value *T) (digest string, ok bool) {
-	buffer, _ := scratch.Get().(*[4096]byte)
+// ByValue is Get for content that is a Go value. It goes by reflection, so a field
+// added later can't be forgotten. Nothing is remembered of what is not plain data.
+func ByValue[T, V any](c *Cache, kind string, value *V, compute func() T) T {
+	buffer, _ := scratch.Get().(*[8 << 10]byte)
 	defer scratch.Put(buffer)
 	e := encoder{out: buffer[:0], ok: true}
-	e.value(reflect.ValueOf(value).Elem(), 0)
-	sum := sha256.Sum256(e.out)
-	return string(sum[:]), e.ok
+	if e.value(reflect.ValueOf(value).Elem(), 0); !e.ok {
+		return compute()
+	}
+	return Get(c, kind, e.out, compute)
 }
 
 // encoder gives different values different bytes: each has its length or its kind in front.

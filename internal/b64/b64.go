@@ -1,0 +1,33 @@
+// Package b64 is standard base64 with vector instructions, for what every request
+// has a few kilobytes of. The standard library's took a twentieth of a request.
+package b64
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/segmentio/asm/base64"
+)
+
+// Append appends the encoding of data to out.
+func Append(out, data []byte) []byte {
+	size := base64.StdEncoding.EncodedLen(len(data))
+	out = slices.Grow(out, size)[:len(out)+size]
+	base64.StdEncoding.Encode(out[len(out)-size:], data)
+	return out
+}
+
+// Encode returns the encoding of data.
+func Encode(data []byte) string { return base64.StdEncoding.EncodeToString(data) }
+
+// Decode ignores white space and missing padding.
+func Decode(text string) (data []byte, ok bool) {
+	if strings.Contains(text, " ") || strings.Contains(text, "\t") { // the decoder skips line breaks itself
+		text = strings.Join(strings.Fields(text), "")
+	}
+	data, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(text, "=\r\n"))
+	if err != nil {
+		return nil, false
+	}
+	return data, true
+}
