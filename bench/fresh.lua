@@ -1,5 +1,5 @@
--- wrk script: POST a request whose marks (see workload.go) are new each time.
--- usage: wrk -t1 -c32 -d5s -s fresh.lua URL -- FILE RUN [TOKEN]
+-- wrk script: POST a request whose marks (see workload.go) are new after every REPEATS times.
+-- usage: wrk -t1 -c32 -d5s -s fresh.lua URL -- FILE RUN REPEATS [TOKEN]
 local alphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
 
 -- Digits are valid in a PEM's body. This holds the base64 of every three.
@@ -15,40 +15,46 @@ for i = 0, 999 do
   encoded[digits] = text
 end
 
-local run
-local n = 0
+local run, repeats
+local sent, n = 0, 0
 local pieces, marks = {}, {}
 
-local function values()
-  local number = string.format("%04d%08d", run, n)
-  return { label = string.format("L%08d", n), number = number, ["signature-mark"] = (number:gsub("...", encoded)) }
+local function number()
+  return string.format("%04d%08d", run, n)
 end
+
+-- Only the marks that a request has are computed, so that wrk does no needless work.
+local values = {
+  label = function() return string.format("L%08d", n) end,
+  number = number,
+  ["signature-mark"] = function() return (number():gsub("...", encoded)) end,
+}
 
 function init(args)
   local file = assert(io.open(args[1], "rb"))
   local body = file:read("*a"):gsub("L00000000", "@label@")
   file:close()
-  run = tonumber(args[2])
+  run, repeats = tonumber(args[2]), tonumber(args[3])
 
   -- Each value keeps its length, so the headers are the same in every request.
-  local sample = body:gsub("@([%l-]+)@", values())
-  local headers = { ["Content-Type"] = "application/json", Authorization = args[3] and "Bearer " .. args[3] }
+  local sample = body:gsub("@([%l-]+)@", function(name) return values[name]() end)
+  local headers = { ["Content-Type"] = "application/json", Authorization = args[4] and "Bearer " .. args[4] }
   local whole = wrk.format("POST", nil, headers, sample):sub(1, -#sample - 1) .. body
   local from = 1
   for start, name, after in whole:gmatch("()@([%l-]+)@()") do
     table.insert(pieces, whole:sub(from, start - 1))
     table.insert(pieces, "")
-    marks[#pieces], from = name, after
+    marks[#pieces], from = values[name], after
   end
   table.insert(pieces, whole:sub(from))
   assert(#pieces > 1, "the request has no mark")
 end
 
 function request()
-  n = n + 1
-  local new = values()
-  for i, name in pairs(marks) do
-    pieces[i] = new[name]
+  sent = sent + 1
+  n = math.floor(sent / repeats)
+  for i, value in pairs(marks) do
+    pieces[i] = value()
   end
   return table.concat(pieces)
 end

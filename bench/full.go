@@ -40,7 +40,7 @@ func (b *bench) compareFull(ctx context.Context, family string) error {
 		return err
 	}
 	printRace(family, results)
-	share := results[1].rate / results[0].rate
+	share := results[1].share
 	b.target(share >= fullShare, "%s, full, keeps %s of the plain rate (target: %s)", family, percent(share), percent(fullShare))
 	b.judgeMemory(family+", full,", results[1].peak, loadMemory)
 	return nil

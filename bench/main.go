@@ -38,6 +38,9 @@ var scenarios = []scenario{
 	{"restart", "Two replicas restarted in turn under load", (*bench).restart},
 }
 
+// phase is how long each step of a stress scenario lasts.
+const phase = 3 * time.Second
+
 var allFamilies = []string{"eks", "nodeadm", "bottlerocket", "windows", "ignition"}
 
 // bench holds the flags and the state of one run.
@@ -71,9 +74,9 @@ func main() {
 func parseFlags() *bench {
 	b := &bench{}
 	families := flag.String("families", strings.Join(allFamilies, ","), "the families to measure")
-	flag.DurationVar(&b.duration, "duration", 3*time.Second, "the length of one measurement, in whole seconds")
+	flag.DurationVar(&b.duration, "duration", time.Second, "the length of one measurement, in whole seconds")
 	flag.DurationVar(&b.warmUp, "warm-up", time.Second, "unmeasured load before the first round")
-	flag.IntVar(&b.rounds, "rounds", 5, "measurements of each server; the median is reported")
+	flag.IntVar(&b.rounds, "rounds", 15, "measurements of each server; the median is reported")
 	flag.DurationVar(&b.soakFor, "soak", 5*time.Minute, "the length of the soak")
 	flag.StringVar(&b.inputs, "inputs", "", "in limits, only the inputs whose name has this text")
 	flag.StringVar(&b.chart, "chart", "docs/throughput.svg", "where plain draws its chart, if it ran every family; empty for none")

@@ -141,7 +141,7 @@ func (b *bench) largeFlood(ctx context.Context) error {
 	request := largeRequest()
 	return b.endure(ctx, s, pressure, func() error {
 		finish := repeatedly(ctx, clients, 100*time.Millisecond, func(int) answer { return exchangeOnce(ctx, s, request) })
-		sleep(ctx, b.duration)
+		sleep(ctx, phase)
 		flood := finish()
 		printAnswers(pressure, fmt.Sprint(clients, " flooding"), flood)
 		shed := flood.where(answer.shed)
@@ -207,7 +207,7 @@ func (b *bench) stall(ctx context.Context, pressure string, clients int, misbeha
 			context.AfterFunc(stalling, func() { conn.Close() })
 			running.Go(func() { misbehave(stalling, conn, i) })
 		}
-		sleep(ctx, time.Second+b.duration)
+		sleep(ctx, time.Second+phase)
 		return nil
 	}, prober(ctx, s), renderer(ctx, s, "ordinary requests", w),
 		renderer(ctx, s, "requests with a 10 KB script", w.with("customUserData", script(10_000))))

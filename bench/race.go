@@ -19,6 +19,8 @@ type entrant struct {
 type result struct {
 	name string
 	rate float64
+	// share is of the first entrant's rate in the same round, which a slow spell of the machine changes little.
+	share float64
 	// spread is the gap between the fastest and slowest round, as a share of rate.
 	spread      float64
 	p50, p99    time.Duration
@@ -53,7 +55,7 @@ func (b *bench) race(ctx context.Context, entrants ...entrant) ([]result, error)
 	results := make([]result, len(lanes))
 	for i, l := range lanes {
 		var err error
-		if results[i], err = l.result(); err != nil {
+		if results[i], err = l.result(&lanes[0]); err != nil {
 			return nil, l.blame(err)
 		}
 	}
@@ -96,12 +98,17 @@ func (l *lane) usage() (allocations float64, cpu time.Duration, err error) {
 	return allocations, cpu, err
 }
 
-func (l *lane) result() (result, error) {
+func (l *lane) result(baseline *lane) (result, error) {
+	shares := make([]float64, len(l.samples))
+	for i, s := range l.samples {
+		shares[i] = s.rate / baseline.samples[i].rate
+	}
 	rate := func(s sample) float64 { return s.rate }
 	peak, err := l.server.PeakMemory()
 	return result{
 		name:        l.name,
 		rate:        median(l.samples, rate),
+		share:       median(shares, func(share float64) float64 { return share }),
 		spread:      (quantile(l.samples, 1, rate) - quantile(l.samples, 0, rate)) / median(l.samples, rate),
 		p50:         median(l.samples, func(s sample) time.Duration { return s.p50 }),
 		p99:         median(l.samples, func(s sample) time.Duration { return s.p99 }),
@@ -115,10 +122,9 @@ func printRaceHeader(baseline string) {
 	printHeader("Family", "Run", "Requests/s", "Spread", "Share of "+baseline, "p50", "p99", "CPU each", "Allocations each", "Peak memory")
 }
 
-// printRace takes the first result for the baseline.
 func printRace(family string, results []result) {
 	for _, r := range results {
-		printRow(family, r.name, thousands(r.rate), percent(r.spread), percent(r.rate/results[0].rate), r.p50, r.p99,
+		printRow(family, r.name, thousands(r.rate), percent(r.spread), percent(r.share), r.p50, r.p99,
 			thousands(float64(r.cpu.Microseconds()))+" µs", thousands(r.allocations), r.peak)
 	}
 }

@@ -47,12 +47,12 @@ func (b *bench) restart(ctx context.Context) error {
 	finish := b.balanceLoad(ctx, replicas[:])
 	defer finish()
 	for i := range replicas {
-		sleep(ctx, b.duration)
+		sleep(ctx, phase)
 		if err := b.replace(ctx, &replicas[i]); err != nil {
 			return err
 		}
 	}
-	sleep(ctx, b.duration)
+	sleep(ctx, phase)
 
 	all := finish()
 	lost := len(all) - len(all.where(answer.succeeded))

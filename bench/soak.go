@@ -10,6 +10,8 @@ import (
 
 const (
 	soakPeriods = 6
+	// soakRepeats keeps the caches full: the server remembers nothing that it sees once.
+	soakRepeats = 2
 	// flatGrowth allows for the collector's sawtooth.
 	flatGrowth = 0.10
 )
@@ -30,7 +32,7 @@ func (b *bench) soak(ctx context.Context) error {
 	for period := range soakPeriods {
 		finish := watchMemory(ctx, s, func(server.MiB) {})
 		for _, family := range b.families {
-			result, err := b.wrk(ctx, s, load{family: family, body: workloadOf(family).everNew().indented()}, turn)
+			result, err := b.wrk(ctx, s, load{family: family, body: workloadOf(family).everNew().indented(), repeats: soakRepeats}, turn)
 			if err != nil {
 				finish()
 				return fmt.Errorf("%s: %w", family, err)

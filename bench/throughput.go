@@ -23,8 +23,8 @@ func (b *bench) plain(ctx context.Context) error {
 		}
 		printRace(family, results)
 		floor, peer, ours := results[0], results[1], results[2]
-		b.target(ours.rate >= floorShare*floor.rate, "%s reaches %s of the floor (target: %s), %.1f times the peer",
-			family, percent(ours.rate/floor.rate), percent(floorShare), ours.rate/peer.rate)
+		b.target(ours.share >= floorShare, "%s reaches %s of the floor (target: %s), %.1f times the peer",
+			family, percent(ours.share), percent(floorShare), ours.rate/peer.rate)
 		b.judgeMemory(family, ours.peak, loadMemory)
 		groups = append(groups, barGroup{family, floor.rate, peer.rate, ours.rate})
 	}
@@ -44,8 +44,8 @@ func (b *bench) cold(ctx context.Context) error {
 			return err
 		}
 		printRace(family, results)
-		peer, ours := results[0], results[1]
-		b.target(ours.rate >= peer.rate, "%s, cold, has %.2f times the peer's rate (target: at least 1)", family, ours.rate/peer.rate)
+		ours := results[1]
+		b.target(ours.share >= 1, "%s, cold, has %.2f times the peer's rate (target: at least 1)", family, ours.share)
 		b.judgeMemory(family+", cold,", ours.peak, loadMemory)
 	}
 	b.printVerdicts()
@@ -78,7 +78,7 @@ func (b *bench) compareSizes(ctx context.Context, family, state string, small, l
 		return err
 	}
 	printRace(family, results)
-	cost := results[0].rate / results[1].rate
+	cost := 1 / results[1].share
 	b.target(cost <= scaleCost, "%s, 10× %s, costs %.1f times as much (target: at most %d)", family, state, cost, scaleCost)
 	b.judgeMemory(family+", 10× "+state+",", results[1].peak, loadMemory)
 	return nil

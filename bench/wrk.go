@@ -22,6 +22,8 @@ type load struct {
 	body []byte
 	// query is added to format=base64.
 	query, token string
+	// repeats, if above 1, is how often each request with a numberMark is sent.
+	repeats int
 }
 
 func (l load) path() string { return "/v1/userdata/" + l.family + "?format=base64" + l.query }
@@ -42,7 +44,7 @@ func (b *bench) wrk(ctx context.Context, s *server.Server, l load, duration time
 	}
 	name, scriptArgs := "workloads/distinct.lua", []string{body}
 	if l.token != "" || bytes.Contains(l.body, []byte(numberMark)) {
-		name, scriptArgs = "fresh.lua", append(scriptArgs, strconv.Itoa(b.loads))
+		name, scriptArgs = "fresh.lua", append(scriptArgs, strconv.Itoa(b.loads), strconv.Itoa(max(1, l.repeats)))
 	}
 	if l.token != "" {
 		scriptArgs = append(scriptArgs, l.token)
