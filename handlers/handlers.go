@@ -33,10 +33,11 @@ type Config struct {
 
 // Server holds what the handlers share.
 type Server struct {
-	config   Config
-	draining atomic.Bool
-	admitted atomic.Int64
-	bodies   bodyReader
+	config    Config
+	draining  atomic.Bool
+	admitted  atomic.Int64
+	bodies    bodyReader
+	lastQuery atomic.Pointer[parsedQuery]
 	// lastOverloadLog is in seconds since 1970.
 	lastOverloadLog atomic.Int64
 }

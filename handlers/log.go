@@ -15,10 +15,7 @@ import (
 func (s *Server) log(r *http.Request, request *pipeline.Request, o *outcome) {
 	ctx := r.Context()
 	if len(request.SecretIDs) > 0 {
-		s.config.Audit.LogAttrs(ctx, slog.LevelInfo, "audit",
-			slog.String("client", request.Caller.Name), slog.String("remote", r.RemoteAddr),
-			slog.Any("secrets", request.SecretIDs), slog.String("outcome", auditOutcome(request, o)),
-			slog.String("route", o.route), slog.String("family", o.family), slog.Int("status", o.status))
+		s.audit(r, request, o)
 	}
 	// A line for each success, or for each request shed, would slow a burst down.
 	level := slog.LevelDebug
@@ -42,6 +39,16 @@ func (s *Server) log(r *http.Request, request *pipeline.Request, o *outcome) {
 		}
 	}
 	s.config.Log.LogAttrs(ctx, level, "request", attrs...)
+}
+
+// audit makes its own record, which saves the logger's search for the calling line.
+func (s *Server) audit(r *http.Request, request *pipeline.Request, o *outcome) {
+	record := slog.NewRecord(time.Now(), slog.LevelInfo, "audit", 0)
+	record.AddAttrs(
+		slog.String("client", request.Caller.Name), slog.String("remote", r.RemoteAddr),
+		slog.Any("secrets", request.SecretIDs), slog.String("outcome", auditOutcome(request, o)),
+		slog.String("route", o.route), slog.String("family", o.family), slog.Int("status", o.status))
+	_ = s.config.Audit.Handler().Handle(r.Context(), record) // there is nowhere to report a log that fails
 }
 
 func (s *Server) firstOverloadThisSecond() bool {

@@ -17,17 +17,35 @@ func (s *Server) userdata(w http.ResponseWriter, r *http.Request) {
 		if request.Caller, err = s.authenticate(r); err != nil {
 			return err
 		}
-		values, err := url.ParseQuery(r.URL.RawQuery)
-		if err != nil {
-			return newProblem(http.StatusBadRequest, "the query can't be read: "+err.Error())
-		}
-		if request.Query, err = pipeline.ParseQuery(values); err != nil {
+		if request.Query, err = s.parseQuery(r.URL.RawQuery); err != nil {
 			return err
 		}
 		err = s.bodies.read(w, r, body)
 		request.Body = body.bytes
 		return err
 	})
+}
+
+// parsedQuery is a valid query and its text.
+type parsedQuery struct {
+	text  string
+	query pipeline.Query
+}
+
+// parseQuery keeps the last query, which the requests of a scale-up repeat.
+func (s *Server) parseQuery(text string) (pipeline.Query, error) {
+	if last := s.lastQuery.Load(); last != nil && last.text == text {
+		return last.query, nil
+	}
+	values, err := url.ParseQuery(text)
+	if err != nil {
+		return pipeline.Query{}, newProblem(http.StatusBadRequest, "the query can't be read: "+err.Error())
+	}
+	query, err := pipeline.ParseQuery(values)
+	if err == nil {
+		s.lastQuery.Store(&parsedQuery{text, query})
+	}
+	return query, err
 }
 
 func (s *Server) authenticate(r *http.Request) (pipeline.Caller, error) {

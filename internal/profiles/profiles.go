@@ -3,7 +3,6 @@
 package profiles
 
 import (
-	"maps"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/labels"
@@ -55,14 +54,11 @@ func (s *Set) Select(family string, request *node.Options) []*Profile {
 	if len(s.selecting) == 0 {
 		return named
 	}
-	seen := labels.Set(request.Labels)
-	if len(named) > 0 {
-		seen = labels.Set{}
-		for _, profile := range named {
-			maps.Copy(seen, profile.options.Labels)
-		}
-		maps.Copy(seen, request.Labels)
+	var ofNamed map[string]string
+	for _, profile := range named {
+		ofNamed = byKey(ofNamed, profile.options.Labels)
 	}
+	seen := labels.Set(byKey(ofNamed, request.Labels))
 	var selected []*Profile
 	for _, profile := range s.selecting {
 		suitsFamily := len(profile.families) == 0 || slices.Contains(profile.families, family)

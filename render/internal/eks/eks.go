@@ -134,7 +134,7 @@ func arguments(job *family.Job) string {
 }
 
 func appendOption(out []byte, name, value string) []byte {
-	return append(append(append(append(out, " \\\n  "...), name...), ' '), quote.Shell(value)...)
+	return quote.AppendShell(append(append(append(out, " \\\n  "...), name...), ' '), value)
 }
 
 func point(job *family.Job, url string) []byte {

@@ -59,24 +59,26 @@ func readCerts(text string) Certs {
 		return Certs{fault: "holds a PEM block that is not a certificate, such as a private key; give only certificates"}
 	}
 	var certs Certs
+	pem := make([]byte, 0, len(text)+1)
 	for _, block := range strings.Split(text, beginCert)[1:] {
 		body, _, closed := strings.Cut(block, endCert)
 		der, _ := b64.Decode(body)
 		if _, err := x509.ParseCertificate(der); err != nil || !closed {
 			return Certs{fault: "holds a certificate that is cut short or damaged; copy it again"}
 		}
-		certs.Each = append(certs.Each, encodePEM(der))
+		start := len(pem)
+		pem = appendPEM(pem, der)
+		certs.Each = append(certs.Each, string(pem[start:]))
 	}
-	certs.PEM = strings.Join(certs.Each, "")
-	certs.Base64 = b64.Encode([]byte(certs.PEM))
+	certs.PEM, certs.Base64 = strings.Join(certs.Each, ""), b64.Encode(pem)
 	return certs
 }
 
-func encodePEM(der []byte) string {
+func appendPEM(out, der []byte) []byte {
 	const bytesPerLine = 48
-	out := append(make([]byte, 0, 3*len(der)/2+64), beginCert+"\n"...)
+	out = append(out, beginCert+"\n"...)
 	for line := range slices.Chunk(der, bytesPerLine) {
 		out = append(b64.Append(out, line), '\n')
 	}
-	return string(append(out, endCert+"\n"...))
+	return append(out, endCert+"\n"...)
 }

@@ -27,7 +27,7 @@ func (s *Settings) HasFlag(name string) bool {
 // returns the fields that it leaves, and calls noFlag for each picked value
 // that kubelet has no flag for.
 func (s *Settings) MoveToFlags(move func(field string) bool, noFlag func(path []string)) (left tree.Map) {
-	left = tree.Map{}
+	left, s.flags = tree.Map{}, slices.Grow(s.flags, len(s.Config))
 	for _, field := range tree.SortedKeys(s.Config) {
 		if move(field) {
 			s.moveToFlag(field, s.Config[field], noFlag)

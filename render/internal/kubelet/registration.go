@@ -78,7 +78,10 @@ func (g Registration) CommandLine(others string) string {
 	// One flag holds all the taints: kubelet keeps only the last.
 	before = " --" + taintsFlag + "="
 	for _, taint := range g.Taints {
-		write(before, taint.String())
+		if write(before, taint.Key); taint.Value != "" {
+			write("=", taint.Value)
+		}
+		write(":", string(taint.Effect))
 		before = ","
 	}
 	write(" ", others)

@@ -1,6 +1,10 @@
 package quote
 
-import "encoding/base64"
+import (
+	"encoding/base64"
+
+	"github.com/userdataserver/userdata-server/internal/b64"
+)
 
 var urlBytes = AlphanumericAnd("-_.~/:=,")
 
@@ -14,7 +18,7 @@ func AppendDataURL(out []byte, data string, readable bool) []byte {
 		}
 	}
 	if !readable && len(data)+2*escapes > len(";base64")+base64.StdEncoding.EncodedLen(len(data)) {
-		return base64.StdEncoding.AppendEncode(append(out, "data:;base64,"...), []byte(data))
+		return b64.Append(append(out, "data:;base64,"...), []byte(data))
 	}
 	const hex = "0123456789ABCDEF"
 	out = append(out, "data:,"...)

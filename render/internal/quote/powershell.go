@@ -14,15 +14,18 @@ var oneLine = PrintableExcept("")
 // PowerShell returns an expression, valid in 5.1, whose value is the UTF-8 text.
 // Text that EC2Launch could cut or decode wrongly travels as base64; that also
 // covers the typographic quotes, which PowerShell takes for real ones.
-func PowerShell(text string) string {
+func PowerShell(text string) string { return string(AppendPowerShell(nil, text)) }
+
+// AppendPowerShell appends what PowerShell returns.
+func AppendPowerShell(out []byte, text string) []byte {
 	switch {
 	case HasLaunchTag(text):
 	case oneLine.Covers(text):
-		return "'" + strings.ReplaceAll(text, "'", "''") + "'"
+		return appendAll(out, "'", strings.ReplaceAll(text, "'", "''"), "'")
 	case IsPlainText(text) && !endsHereString(text):
-		return "@'\n" + text + "\n'@"
+		return appendAll(out, "@'\n", text, "\n'@")
 	}
-	return "([Text.Encoding]::UTF8.GetString(" + fromBase64(text) + "))"
+	return appendAll(out, "([Text.Encoding]::UTF8.GetString(", fromBase64(text), "))")
 }
 
 // PowerShellBytes returns an expression whose value is any bytes.

@@ -2,6 +2,8 @@
 // written in. Nothing outside it escapes anything.
 package quote
 
+import "slices"
+
 // Charset is a set of bytes.
 type Charset [256]bool
 
@@ -48,3 +50,9 @@ var (
 // IsPlainText reports whether text is printable ASCII, tabs and newlines: what
 // every consumer passes on unchanged.
 func IsPlainText(text string) bool { return plainText.Covers(text) }
+
+// appendAll appends quoted text and what goes on either side of it.
+func appendAll(out []byte, before, text, after string) []byte {
+	out = slices.Grow(out, len(before)+len(text)+len(after))
+	return append(append(append(out, before...), text...), after...)
+}

@@ -9,22 +9,25 @@ import (
 var bareWord = AlphanumericAnd("_-./:=+,@")
 
 // Shell returns text as one word for bash, in ASCII. Text must hold no NUL.
-func Shell(text string) string {
+func Shell(text string) string { return string(AppendShell(nil, text)) }
+
+// AppendShell appends what Shell returns.
+func AppendShell(out []byte, text string) []byte {
 	switch {
 	case text != "" && bareWord.Covers(text):
-		return text
+		return append(out, text...)
 	case IsPlainText(text):
-		return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+		return appendAll(out, "'", strings.ReplaceAll(text, "'", `'\''`), "'")
 	}
-	word := []byte("$'")
+	out = append(out, "$'"...)
 	for _, c := range []byte(text) {
 		if bareWord[c] {
-			word = append(word, c)
+			out = append(out, c)
 		} else {
-			word = fmt.Appendf(word, `\x%02x`, c)
+			out = fmt.Appendf(out, `\x%02x`, c)
 		}
 	}
-	return string(word) + "'"
+	return append(out, '\'')
 }
 
 // ShellPrint returns a bash command that writes any bytes to standard output.

@@ -2,7 +2,6 @@
 package windows
 
 import (
-	"bytes"
 	"strings"
 
 	"github.com/userdataserver/userdata-server/internal/tree"
@@ -42,8 +41,9 @@ const containerdDefault kubelet.Minor = 24
 type script struct {
 	// Setup is nil when there is nothing to set up.
 	Setup *setup
-	// Custom and Arguments are quoted already.
-	Custom    []string
+	// Custom is quoted already.
+	Custom []string
+	// Arguments marks the place of the bootstrap script's arguments.
 	Arguments string
 	Pre, Post []string
 	// Outside holds the tags that go after the block.
@@ -66,17 +66,18 @@ func render(job *family.Job) *family.Draft {
 		job.Warnf(report.Field("kubeletConfig"), node.CodeIgnored, "Windows has no cgroups, so kubelet ignores cgroupsPerQOS and enforceNodeAllocatable; remove them")
 	}
 	h := host.Check(job, host.Windows)
-	s := &script{Setup: planSetup(job, h), Pre: h.Pre, Post: h.Post, Outside: outsideTags(job, customs)}
+	s := &script{Arguments: family.Gap, Setup: planSetup(job, h), Pre: h.Pre, Post: h.Post, Outside: outsideTags(job, customs)}
 	if job.Failed() {
 		return nil
 	}
 	for _, custom := range customs {
 		s.Custom = append(s.Custom, custom.scripts...)
 	}
-	s.Arguments = arguments(job) + family.Gap
-	head, tail, _ := bytes.Cut([]byte(scriptTemplate.Fill(s)), []byte(family.Gap))
+	before, after, _ := strings.Cut(scriptTemplate.Fill(s), family.Gap)
+	const usualArguments = 512
+	head := append(make([]byte, 0, len(before)+len(job.Cluster.CA.Base64)+usualArguments), before...)
 	otherFlags := job.Kubelet.OtherFlags()
-	return &family.Draft{Head: head, Tail: tail, Fill: func(out []byte, registration kubelet.Registration) []byte {
+	return &family.Draft{Head: appendArguments(head, job), Tail: []byte(after), Fill: func(out []byte, registration kubelet.Registration) []byte {
 		if flags := registration.CommandLine(otherFlags); flags != "" {
 			return appendParameter(out, "-KubeletExtraArgs", flags)
 		}
@@ -97,9 +98,8 @@ func checkNetwork(job *family.Job) {
 	}
 }
 
-func arguments(job *family.Job) string {
+func appendArguments(args []byte, job *family.Job) []byte {
 	cluster := job.Cluster
-	args := make([]byte, 0, len(cluster.CA.Base64)+512)
 	parameter := func(name, value string) { args = appendParameter(args, name, value) }
 	parameter("-EKSClusterName", cluster.Name)
 	parameter("-APIServerEndpoint", cluster.Endpoint)
@@ -113,9 +113,9 @@ func arguments(job *family.Job) string {
 	if job.Options.ContainerRuntime == node.Containerd && job.Version.Below(containerdDefault) {
 		parameter("-ContainerRuntime", string(node.Containerd))
 	}
-	return string(args)
+	return args
 }
 
 func appendParameter(out []byte, name, value string) []byte {
-	return append(append(append(append(out, ' '), name...), ' '), quote.PowerShell(value)...)
+	return quote.AppendPowerShell(append(append(append(out, ' '), name...), ' '), value)
 }
