@@ -1,7 +1,6 @@
 package render_test
 
 import (
-	"strconv"
 	"testing"
 )
 
@@ -74,13 +73,4 @@ func TestBottlerocket(t *testing.T) {
 		},
 		{name: "CAs", yaml: "trustedCAs: [" + b64(caPEM) + "]", then: hasSettings("pki.userdata-trusted-cas.data", b64(caPEM), "pki.userdata-trusted-cas.trusted", "true")},
 	}))
-}
-
-func TestManyWarningsHideNoError(t *testing.T) {
-	custom := "[settings.kubernetes]\n"
-	for i := range 300 {
-		custom += "unknown-" + strconv.Itoa(i) + " = 1\n"
-	}
-	o := withCustom(t, "bottlerocket", "kubeletConfig: {maxPod: 1}", custom)
-	expect(t, faults(t, "bottlerocket", o, unlimited), "unknown-field kubeletConfig.maxPod")
 }

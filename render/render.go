@@ -103,7 +103,7 @@ func (r *Renderer) Render(familyName string, options *node.Options, params Param
 		job.Errors = append(job.Errors, job.Warnings...)
 	}
 	if job.Failed() {
-		return nil, &node.InvalidError{Findings: report.Sorted(job.Errors)}
+		return nil, &node.InvalidError{Findings: job.Faults()}
 	}
 	result.Warnings = report.Sorted(job.Warnings)
 	result.Labels, result.Taints = make([]Label, len(registration.Labels)), make([]node.Taint, len(registration.Taints))

@@ -51,7 +51,7 @@ func parseCustom(c *family.Custom) *customData {
 	}
 	d := &customData{settings: tree.As[tree.Map](root, "settings"), at: c.Doc.Root().Child("settings")}
 	for name := range d.settings {
-		if !slices.Contains(topTables, name) && !c.Full(false) {
+		if !slices.Contains(topTables, name) && !c.Full() {
 			c.Warnf(d.at.Child(name), node.CodeUnknownField, unknownKey, suggest.Hint(name, slices.Values(topTables)))
 		}
 	}
@@ -72,7 +72,7 @@ func (d *customData) readKubernetes(c *family.Custom, settings tree.Map, at repo
 	for key, value := range settings {
 		s := byKey[key]
 		if s == nil {
-			if !c.Full(false) {
+			if !c.Full() {
 				c.Warnf(at.Child(key), node.CodeUnknownField, unknownKey, suggest.Hint(key, maps.Keys(byKey)))
 			}
 			continue

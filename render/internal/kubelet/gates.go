@@ -65,16 +65,15 @@ func (s *Settings) checkGatedFields() {
 // checkGates reports unknown gates, which are fatal to kubelet. Gates come and
 // go with every version, so it is an error only for the version that we list.
 func (s *Settings) checkGates() {
-	certain := s.platform.Version == gatesVersion
 	for gate := range tree.As[tree.Map](s.Effective, "featureGates") {
 		if _, known := slices.BinarySearch(knownGates, gate); known {
 			continue
 		}
-		if s.report.Full(certain) {
+		if s.report.Full() {
 			return
 		}
 		record := s.report.Warnf
-		if certain {
+		if s.platform.Version == gatesVersion {
 			record = s.report.Errorf
 		}
 		record(s.At("featureGates", gate), node.CodeUnknownField,

@@ -54,16 +54,22 @@ func (r *Report) Size() int {
 	return perFinding * (len(r.Errors) + len(r.Warnings))
 }
 
-// Failed reports whether there is any error.
-func (r *Report) Failed() bool { return len(r.Errors) > 0 }
+// Failed reports whether the request will be refused. That includes one with too
+// many warnings to list, since a warning may be all that tells of a dropped setting.
+func (r *Report) Failed() bool { return len(r.Errors) > 0 || len(r.Warnings) > maxFindings }
 
-// Full reports whether one more error, or else one more warning, would be dropped,
-// so that the costly search for a hint can be left out.
-func (r *Report) Full(ofErrors bool) bool {
-	if ofErrors {
-		return len(r.Errors) >= maxFindings
+// Full reports whether the request has failed with so many findings that a costly
+// search for more can stop.
+func (r *Report) Full() bool { return max(len(r.Errors), len(r.Warnings)) > maxFindings }
+
+// Faults returns why a failed request is refused.
+func (r *Report) Faults() []node.Finding {
+	if len(r.Errors) > 0 {
+		return Sorted(r.Errors)
 	}
-	return len(r.Warnings) >= maxFindings
+	first := Sorted(r.Warnings)[0]
+	return []node.Finding{{Code: node.CodeTooLarge, Field: first.Field, Message: fmt.Sprintf(
+		"there are over %d warnings; fix them (strict=true lists them), starting with: %s", maxFindings, first.Message)}}
 }
 
 // Sorted orders findings and drops repeats, so that the same request gives the
@@ -76,7 +82,7 @@ func Sorted(findings []node.Finding) []node.Finding {
 }
 
 func add(findings []node.Finding, at Place, code node.Code, format string, args []any) []node.Finding {
-	if len(findings) >= maxFindings {
+	if len(findings) > maxFindings { // one more is kept, to tell that there are too many
 		return findings
 	}
 	secret := at.doc != nil && at.doc.Secret

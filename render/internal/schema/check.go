@@ -115,7 +115,7 @@ func (c Checker) field(object *Type, name string, at report.Place) *Type {
 	if t := object.Fields[name]; t != nil {
 		return t
 	}
-	if c.Report.Full(c.RefuseUnknown) {
+	if c.Report.Full() {
 		return anything
 	}
 	nearest, _ := suggest.Nearest(name, maps.Keys(object.Fields))

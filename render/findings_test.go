@@ -1,0 +1,42 @@
+package render_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/userdataserver/userdata-server/render/node"
+)
+
+func numbered(count int, format string) string {
+	var text strings.Builder
+	for i := range count {
+		fmt.Fprintf(&text, format, i)
+	}
+	return text.String()
+}
+
+// A warning may be all that tells of a dropped setting, so none is ever left out.
+func TestEveryWarningIsListedOrTheRequestIsRefused(t *testing.T) {
+	for family, withWarnings := range map[string]func(count int) *node.Options{
+		"bottlerocket": func(count int) *node.Options {
+			return withCustom(t, "bottlerocket", "labels: {}", "[settings.kubernetes]\n"+numbered(count, "unknown-%d = 1\n"))
+		},
+		"nodeadm": func(count int) *node.Options {
+			return options(t, "nodeadm", "kubeletConfig: {featureGates: {"+numbered(count, "Unknown%d: true, ")+"}}")
+		},
+		"eks": func(count int) *node.Options {
+			return options(t, "eks", "kubeletConfig: {"+numbered(count, "unknown%d: true, ")+"}")
+		},
+	} {
+		equal(t, family, len(rendered(t, family, withWarnings(200)).Warnings), 200)
+		for _, count := range []int{201, 300} {
+			contains(t, fmt.Sprint(faults(t, family, withWarnings(count), unlimited)), "over 200 warnings")
+		}
+	}
+}
+
+func TestManyWarningsHideNoError(t *testing.T) {
+	o := withCustom(t, "bottlerocket", "kubeletConfig: {maxPod: 1}", "[settings.kubernetes]\n"+numbered(200, "unknown-%d = 1\n"))
+	expect(t, faults(t, "bottlerocket", o, unlimited), "unknown-field kubeletConfig.maxPod")
+}
