@@ -42,12 +42,7 @@ func (q *Requests) recall(data []byte, options *node.Options) bool {
 	buffer, _ := scratch.Get().(*[8 << 10]byte)
 	defer scratch.Put(buffer)
 	rest := append(append(append(buffer[:0], data[:start]...), "null"...), data[end:]...)
-	shared := memo.Get(q.cache, "request", rest, func() *node.Options {
-		if decoded := new(node.Options); readClean(rest, decoded) {
-			return decoded
-		}
-		return nil
-	})
+	shared := memo.Get(q.cache, "request", rest, func() decoded { return decodeClean(rest) }).options
 	if shared == nil {
 		return false
 	}
@@ -58,6 +53,25 @@ func (q *Requests) recall(data []byte, options *node.Options) bool {
 	r := cleanReader{rest: string(data[start:end]), shares: end-start <= sharedDocument}
 	r.value(reflect.ValueOf(&options.Labels).Elem(), 1)
 	return r.ended()
+}
+
+// decoded is what a request's text says. options is nil unless it is clean JSON.
+type decoded struct {
+	options *node.Options
+	size    int
+}
+
+func (d decoded) Size() int { return d.size }
+
+func decodeClean(data []byte) decoded {
+	options := new(node.Options)
+	if !readClean(data, options) {
+		return decoded{}
+	}
+	// A map, a list or an item takes far more memory than its text.
+	const perObject, perItem = 512, 256
+	count := func(mark byte) int { return bytes.Count(data, []byte{mark}) }
+	return decoded{options, perObject*count('{') + perItem*(count('[')+count(','))}
 }
 
 // findLabels returns the span of the object that a JSON request has for its labels.

@@ -31,8 +31,8 @@ type Cache struct {
 	// entries are found by hash, so that a lookup needs no copy of the content.
 	entries *simplelru.LRU[uint64, *entry]
 	used    int
-	// missed holds hashes, each at its remainder.
-	missed [recentMisses]uint64
+	// missed holds the hashes of recent misses, and is emptied when full.
+	missed map[uint64]bool
 }
 
 type entry struct {
@@ -46,7 +46,7 @@ type Sized interface{ Size() int }
 
 // New returns an empty cache.
 func New() *Cache {
-	c := &Cache{seed: maphash.MakeSeed()}
+	c := &Cache{seed: maphash.MakeSeed(), missed: map[uint64]bool{}}
 	c.entries, _ = simplelru.NewLRU(math.MaxInt, func(_ uint64, e *entry) { c.used -= e.cost }) // fails only for a size below 1
 	return c
 }
@@ -93,9 +93,14 @@ func (c *Cache) find(hash uint64) (found *entry, missedBefore bool) {
 	if found, ok := c.entries.Get(hash); ok {
 		return found, false
 	}
-	slot := &c.missed[hash%recentMisses]
-	missedBefore, *slot = *slot == hash, hash
-	return nil, missedBefore
+	if c.missed[hash] {
+		return nil, true
+	}
+	if len(c.missed) == recentMisses {
+		clear(c.missed)
+	}
+	c.missed[hash] = true
+	return nil, false
 }
 
 func (c *Cache) put(hash uint64, e *entry) {

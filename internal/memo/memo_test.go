@@ -32,11 +32,24 @@ func TestKeepsWhatIsUsedWithinItsBound(t *testing.T) {
 
 func TestKeepsNothingThatIsAskedForOnce(t *testing.T) {
 	cache := New()
-	for i := range 1000 {
+	for i := range 3 * recentMisses {
 		Get(cache, "", strconv.Itoa(i), func() int { return i })
 	}
-	if cache.used > 0 {
-		t.Errorf("holds %d bytes", cache.used)
+	if cache.used > 0 || len(cache.missed) > recentMisses {
+		t.Errorf("holds %d bytes and %d hashes", cache.used, len(cache.missed))
+	}
+}
+
+// A draft looks up its parts while it is computed.
+func TestNoMissHidesAnother(t *testing.T) {
+	cache, computed := New(), 0
+	for range 3 {
+		for i := range 500 {
+			Get(cache, "", strconv.Itoa(i), func() int { computed++; return i })
+		}
+	}
+	if computed != 2*500 {
+		t.Errorf("%d computations of 500 results", computed)
 	}
 }
 

@@ -41,9 +41,9 @@ func New(config Config) *Pipeline {
 	return p
 }
 
-// Forget drops all that was parsed so far, such as from a secret that has been
-// withdrawn. A request takes its renderer before its secrets, so one that still
-// has the old value can only fill the old renderer.
+// Forget drops all that was parsed from secrets, for when one has been withdrawn.
+// A request takes its renderer before its secrets, so one that still has the old
+// value can only fill the old renderer.
 func (p *Pipeline) Forget() { p.renderer.Store(render.New()) }
 
 // Request is one call.

@@ -70,7 +70,7 @@ func ParseCustom[T any](j *Job, parse func(*Custom) *T) []*T {
 			if c.load(text); strings.TrimSpace(c.Text) != "" && !c.Failed() {
 				value = parse(c)
 			}
-			return &parsed[T]{value, c.Report, c.grown + c.Size()}
+			return &parsed[T]{value, c.Report, 2*c.grown + c.TOML.Size() + c.Size()} // a tree may be held checked as well
 		})
 		j.Add(&result.findings)
 		if result.value != nil {

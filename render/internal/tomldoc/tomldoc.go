@@ -20,6 +20,10 @@ const maxIndicators = 5000
 // Parser reads documents that share one limit on their size.
 type Parser struct{ indicators int }
 
+// Size estimates the memory of the trees read so far. A small table takes about
+// 400 bytes, and at least one indicator.
+func (p *Parser) Size() int { return 400 * p.indicators }
+
 // Parse reads a document. Errors are *document.SyntaxError.
 func (p *Parser) Parse(text string) (tree.Map, error) {
 	for _, indicator := range []string{"=", ",", ".", "[", "{"} {

@@ -1,0 +1,40 @@
+package pipeline
+
+import (
+	"fmt"
+	"runtime"
+	"strings"
+	"testing"
+)
+
+func liveHeap() int64 {
+	runtime.GC()
+	runtime.GC() // the second empties the pools
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	return int64(stats.HeapAlloc)
+}
+
+// The caches go by estimates. These requests take the most memory for their size.
+func TestWhatIsRememberedStaysWithinItsBound(t *testing.T) {
+	const bothCaches, nested = 8 << 20, `{"":{"":{"":{"":{"":{"":{"":{"":0}}}}}}}}`
+	items := func(count int, item string) string { return strings.Repeat(item+",", count-1) + item }
+	custom := func(text string) string { return fmt.Sprintf(`"customUserData": %q`, text) }
+	for name, c := range map[string]struct{ family, field string }{
+		"nested objects": {"nodeadm", `"kubeletConfig": {"x": [` + items(150, nested) + `]}`},
+		"nested lists":   {"nodeadm", `"kubeletConfig": {"x": [` + items(200, strings.Repeat("[", 25)+strings.Repeat("]", 25)) + `]}`},
+		"empty items":    {"nodeadm", `"registries": [` + items(3000, "null") + `]`},
+		"TOML":           {"bottlerocket", custom("# N\n[settings.x]\ny = [" + items(150, "{a={a={a={a={a={a={a={a=0}}}}}}}}") + "]")},
+		"a NodeConfig":   {"nodeadm", custom("# N\napiVersion: node.eks.aws/v1alpha1\nkind: NodeConfig\nspec: {kubelet: {config: {x: [" + items(150, nested) + "]}}}")},
+	} {
+		before, p := liveHeap(), New(Config{})
+		for i := range 2 * 60 {
+			body := fmt.Sprintf(`{"labels": {}, "clusterName": "c%d", %s}`, i/2, strings.Replace(c.field, "# N", fmt.Sprint("# ", i/2), 1))
+			_, _ = p.Run(t.Context(), &Request{Family: c.family, Body: []byte(body)}) // what is refused is remembered too
+		}
+		if held := liveHeap() - before; held > bothCaches {
+			t.Errorf("%s: %d KiB are held", name, held>>10)
+		}
+		runtime.KeepAlive(p)
+	}
+}
