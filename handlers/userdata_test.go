@@ -225,3 +225,27 @@ func TestAWarmServerAnswersAsAColdOneDoes(t *testing.T) {
 		}
 	}
 }
+
+// stalledWriter lets something happen between the start of a write and its end.
+type stalledWriter struct {
+	*httptest.ResponseRecorder
+	meanwhile func()
+}
+
+func (w stalledWriter) Write(data []byte) (int, error) {
+	w.meanwhile()
+	return w.ResponseRecorder.Write(data)
+}
+
+func TestASlowReaderGetsItsOwnAnswer(t *testing.T) {
+	f := newFixture(t, "")
+	for _, query := range []string{"eks", "eks?format=base64", "eks?format=json"} {
+		const request = "profiles: [demo]\nlabels: {reader: slow}"
+		want := f.post(query, request).Body.String()
+		got := stalledWriter{httptest.NewRecorder(), func() { expect(t, f.post("windows?format=base64", "profiles: [demo]"), 200) }}
+		f.router.ServeHTTP(got, httptest.NewRequest(http.MethodPost, "/v1/userdata/"+query, strings.NewReader(request)))
+		if got.Body.String() != want {
+			t.Errorf("%s: got\n%s\nwant\n%s", query, got.Body, want)
+		}
+	}
+}

@@ -196,3 +196,11 @@ func TestProfilesCustomDataAccumulates(t *testing.T) {
 		})
 	}
 }
+
+func TestOnlyPythonsOwnEnvelopeLineStartsMIME(t *testing.T) {
+	partsOf := func(custom string) *booted {
+		return boot(t, "eks", rendered(t, "eks", withCustom(t, "eks", "labels: {}", custom)).UserData)
+	}
+	hasParts("text/x-shellscript", script)(t, partsOf("From nobody Fri Dec 25 08:00:00 2026\n"+multi(scriptPart)))
+	contains(t, partsOf("from nobody else\n").parts[0].body, "from nobody else")
+}
