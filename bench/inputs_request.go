@@ -37,14 +37,15 @@ func requestInputs() []input {
 		{"YAML flow lists 99,000 deep", anyFamily, refused, raw("kubeletConfig: " + nest("[", "", "]", 99_000))},
 		{"YAML block lists 99,000 deep", anyFamily, refused, raw("taints:\n" + strings.Repeat("- ", 99_000) + "x\n")},
 		{"kubeletConfig 29 deep, 700 times", withConfigFile, accepted,
-			yamlWith("kubeletConfig: {" + each(700, "k%d: "+nest("{a: ", "1", "}", 29)+", ") + "}")},
+			yamlWith("kubeletConfig: {x: {" + each(700, "k%d: "+nest("{a: ", "1", "}", 28)+", ") + "}}")},
 		{"500,000 JSON values", anyFamily, refused, raw(`{"kubeletFlags":[` + strings.Repeat("1,", 500_000) + "1]}")},
 		{"99,000 empty YAML keys", anyFamily, refused, raw("labels: {" + each(99_000, "k%d,") + "}")},
 		{"200,000 YAML documents", anyFamily, refused, raw(strings.Repeat("---\n\n", 200_000))},
 		{"24,000 unknown fields", anyFamily, refused, raw("{" + each(24_000, `"kubeletConfiguration%d":1,`) + `"x":1}`)},
 		{"unknown field with a 1 MB name", anyFamily, refused, field(strings.Repeat("x", nearBody), 1)},
-		{"24,000 unknown kubelet fields", withConfigFile, accepted, field("kubeletConfig", keyed(24_000, "evictionSoftGracePeriod%d", 1))},
-		{"24,000 feature gates", withShell, accepted, field("kubeletConfig", object{"featureGates": keyed(24_000, "SomeFutureFeature%d", true)})},
+		{"24,000 unknown kubelet fields", withConfigFile, refused, field("kubeletConfig", keyed(24_000, "evictionSoftGracePeriod%d", 1))},
+		{"24,000 values in a kubelet field", withConfigFile, accepted, field("kubeletConfig", object{"x": keyed(24_000, "key%d", 1)})},
+		{"24,000 feature gates", withShell, refused, field("kubeletConfig", object{"featureGates": keyed(24_000, "SomeFutureFeature%d", true)})},
 	}
 }
 

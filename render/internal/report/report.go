@@ -69,7 +69,7 @@ func (r *Report) Faults() []node.Finding {
 	}
 	first := Sorted(r.Warnings)[0]
 	return []node.Finding{{Code: node.CodeTooLarge, Field: first.Field, Message: fmt.Sprintf(
-		"there are over %d warnings; fix them (strict=true lists them), starting with: %s", maxFindings, first.Message)}}
+		"there are over %d warnings; fix them (strict=true lists them), such as this: %s", maxFindings, first.Message)}}
 }
 
 // Sorted orders findings and drops repeats, so that the same request gives the
