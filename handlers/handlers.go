@@ -3,6 +3,7 @@
 package handlers
 
 import (
+	"io"
 	"log/slog"
 	"net/http"
 	"runtime/debug"
@@ -26,8 +27,9 @@ type Config struct {
 	MaxConcurrent int
 	Metrics       *Metrics
 	Log           *slog.Logger
-	// Audit gets a line for each request that uses a secret.
-	Audit   *slog.Logger
+	// Audit gets a line for each request that uses a secret, in one Write, which
+	// must be safe for concurrent use.
+	Audit   io.Writer
 	Version string
 }
 

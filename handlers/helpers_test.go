@@ -58,6 +58,8 @@ func (f *fakeSecrets) Get(ctx context.Context, ref node.SecretRef) (string, erro
 	return canary, nil
 }
 
+func (f *fakeSecrets) Fresh(ref node.SecretRef) (string, bool) { return canary, ref.ID == "ok/cached" }
+
 // fixture is a server with the example profiles. It checks every answer against
 // the OpenAPI description.
 type fixture struct {
@@ -96,7 +98,7 @@ func newFixture(t *testing.T, clientsYAML string) *fixture {
 	}
 	log := slog.New(slog.NewJSONHandler(&f.logs, &slog.HandlerOptions{Level: slog.LevelDebug}))
 	config := handlers.Config{
-		MaxConcurrent: 1, Metrics: handlers.NewMetrics("test"), Log: log, Audit: log, Version: "test",
+		MaxConcurrent: 1, Metrics: handlers.NewMetrics("test"), Log: log, Audit: &f.logs, Version: "test",
 		Pipeline: pipeline.New(pipeline.Config{
 			Profiles: func() *profiles.Set { return set }, Secrets: &f.secrets,
 			Pointers: &pipeline.Pointers{Keys: func() *pointer.Keys { return keys }, PublicURL: "https://boot.example.com/", MaxTTL: time.Hour},

@@ -41,16 +41,6 @@ func (s *Server) log(r *http.Request, request *pipeline.Request, o *outcome) {
 	s.config.Log.LogAttrs(ctx, level, "request", attrs...)
 }
 
-// audit makes its own record, which saves the logger's search for the calling line.
-func (s *Server) audit(r *http.Request, request *pipeline.Request, o *outcome) {
-	record := slog.NewRecord(time.Now(), slog.LevelInfo, "audit", 0)
-	record.AddAttrs(
-		slog.String("client", request.Caller.Name), slog.String("remote", r.RemoteAddr),
-		slog.Any("secrets", request.SecretIDs), slog.String("outcome", auditOutcome(request, o)),
-		slog.String("route", o.route), slog.String("family", o.family), slog.Int("status", o.status))
-	_ = s.config.Audit.Handler().Handle(r.Context(), record) // there is nowhere to report a log that fails
-}
-
 func (s *Server) firstOverloadThisSecond() bool {
 	now := time.Now().Unix()
 	return s.lastOverloadLog.Swap(now) != now
@@ -68,19 +58,4 @@ func faultsToLog(findings []node.Finding) []string {
 		faults = append(faults, fault)
 	}
 	return faults
-}
-
-func auditOutcome(request *pipeline.Request, o *outcome) string {
-	switch {
-	case o.status == http.StatusForbidden:
-		return "denied"
-	case o.problem != nil:
-		return "failed"
-	case request.Query.DryRun:
-		return "dry-run"
-	case request.Query.Pointer:
-		return "pointer"
-	default:
-		return "served"
-	}
 }

@@ -1,10 +1,13 @@
 package handlers_test
 
 import (
+	"encoding/json"
 	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/google/go-cmp/cmp"
 )
 
 func withSecret(ref string) string {
@@ -29,6 +32,7 @@ func TestWhoMayHaveWhat(t *testing.T) {
 		"AWS is down":            {clientsFile, "autoscaler-token", "", withSecret("{id: ok/down}"), 503, 1, "failed"},
 		"empty":                  {clientsFile, "autoscaler-token", "", "profiles: [demo]\ncustomUserData: {secretRef: {id: ok/empty}}", 422, 1, "failed"},
 		"no certificate in it":   {clientsFile, "autoscaler-token", "", "profiles: [demo]\ncaBundle: {secretRef: {id: ok/a}}", 422, 1, "failed"},
+		"cached, not allowed":    {clientsFile, "guest-token", "", withSecret("{id: ok/cached}"), 403, 0, "denied"},
 		"a dry run":              {clientsFile, "autoscaler-token", "?dryRun=true&strict=true", withSecret("{id: ok/a}"), 200, 0, "dry-run"},
 		"a dry run not allowed":  {clientsFile, "guest-token", "?dryRun=true", withSecret("{id: ok/a}"), 403, 0, "denied"},
 		"fetched on the node":    {clientsFile, "guest-token", "", withSecret("{id: any, fetchOn: node}"), 200, 0, ""},
@@ -57,6 +61,35 @@ func TestWhoMayHaveWhat(t *testing.T) {
 				t.Errorf("a secret or a token is in a log or a metric:\n%s", elsewhere)
 			}
 		})
+	}
+}
+
+func TestOnlySecretsThatAreNotAtHandAreFetched(t *testing.T) {
+	f := newFixture(t, clientsFile)
+	answer := f.post("eks", "profiles: [demo]\nfiles: [{path: /a, content: {secretRef: {id: ok/cached}}}, {path: /b, content: {secretRef: {id: ok/b}}}]")
+	if expect(t, answer, 200); strings.Count(answer.Body.String(), canary) != 2 || f.secrets.calls.Load() != 1 {
+		t.Errorf("%d calls gave:\n%s", f.secrets.calls.Load(), answer.Body)
+	}
+}
+
+func TestTheAuditLineIsJSONWhateverTheClientsName(t *testing.T) {
+	f := newFixture(t, clientsFile)
+	f.setClients(strings.Replace(clientsFile, "name: autoscaler", `name: 'a"b\'`, 1))
+	expect(t, f.post("eks", withSecret("{id: ok/a}")+"\ncaBundle: {secretRef: {id: other}}"), 403)
+	type line struct {
+		Level, Msg, Client, Remote, Outcome, Route, Family string
+		Secrets                                            []string
+		Status                                             int
+	}
+	var got struct {
+		Time time.Time
+		line
+	}
+	text, _, _ := strings.Cut(f.logs.String(), "\n")
+	err := json.Unmarshal([]byte(text), &got)
+	want := line{"INFO", "audit", `a"b\`, "192.0.2.1:1234", "denied", "userdata", "eks", []string{"other", "ok/a"}, 403}
+	if diff := cmp.Diff(want, got.line); err != nil || diff != "" || got.Time.IsZero() {
+		t.Errorf("%v in %s\n%s", err, text, diff)
 	}
 }
 

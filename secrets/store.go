@@ -47,7 +47,7 @@ type Config struct {
 	// OnEvict is called after a value has left the cache or has been replaced by
 	// a different one, so that whatever was made from it can be dropped.
 	OnEvict func()
-	// OnLookup is called once for each Get, with hit, fetched, stale or a Cause.
+	// OnLookup is called once for each Get and each value from Fresh, with hit, fetched, stale or a Cause.
 	OnLookup func(outcome string)
 }
 
@@ -102,6 +102,22 @@ func (s *Store) Get(ctx context.Context, ref node.SecretRef) (string, error) {
 	return text, nil
 }
 
+// Fresh returns what Get would, if that is text and needs no call to AWS.
+func (s *Store) Fresh(ref node.SecretRef) (text string, ok bool) {
+	cached, ok := s.cache.get(keyOf(ref))
+	if !ok || !s.isFresh(cached) || isForNode(ref) {
+		return "", false
+	}
+	text, err := cached.value.pick(ref)
+	if err != nil || text == "" {
+		return "", false
+	}
+	s.config.OnLookup(outcomeHit)
+	return text, true
+}
+
+func isForNode(ref node.SecretRef) bool { return ref.Endpoint != "" || ref.FetchOn == node.FetchOnNode }
+
 // result is a value and how it was come by, or an error.
 type result struct {
 	value   *value
@@ -110,7 +126,7 @@ type result struct {
 }
 
 func (s *Store) lookup(ctx context.Context, ref node.SecretRef) result {
-	if ref.Endpoint != "" || ref.FetchOn == node.FetchOnNode {
+	if isForNode(ref) {
 		return result{err: errorf(CauseInvalid, "a reference with an endpoint or fetchOn: node is for the node to read")}
 	}
 	k := keyOf(ref)

@@ -224,3 +224,28 @@ func TestCacheIsBounded(t *testing.T) {
 		})
 	}
 }
+
+func TestFreshNeverFetchesAndEndsWithTheTTL(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := newStubbed(t, `{"key": "value", "empty": ""}`)
+		expectFresh := func(ref node.SecretRef, want string) {
+			t.Helper()
+			if got, ok := s.Fresh(ref); got != want || ok != (want != "") {
+				t.Errorf("%+v: got %q and %t, want %q", ref, got, ok, want)
+			}
+		}
+		member := node.SecretRef{ID: "a", JSONKey: "key"}
+		expectFresh(member, "")
+		s.expect(t, member, "value", outcomeFetched)
+		expectFresh(member, "value")
+		if outcome := s.outcome.Load(); outcome != outcomeHit {
+			t.Errorf("counted as %s", outcome)
+		}
+		for _, other := range []node.SecretRef{{ID: "b"}, {ID: "a", JSONKey: "absent"}, {ID: "a", JSONKey: "empty"}, {ID: "a", FetchOn: node.FetchOnNode}} {
+			expectFresh(other, "")
+		}
+		time.Sleep(testTTL)
+		expectFresh(member, "")
+		s.expectCounts(t, 1, 0)
+	})
+}

@@ -47,7 +47,7 @@ func (c *serveCommand) Run() error {
 		MaxConcurrent: c.MaxConcurrent,
 		Metrics:       handlers.NewMetrics(buildVersion()),
 		Log:           slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: c.LogLevel})),
-		Audit:         slog.New(slog.NewJSONHandler(os.Stderr, nil)), // whatever the level
+		Audit:         os.Stderr, // whatever the level
 		Version:       buildVersion(),
 	}
 	w := watcher{ctx, config.Log, config.Metrics}

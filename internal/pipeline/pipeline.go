@@ -109,8 +109,12 @@ func (p *Pipeline) Run(ctx context.Context, request *Request) (*Output, error) {
 	case len(faults) > 0 || !wellFormed:
 		params.DryRun = true // it will be refused, so only its other faults are wanted
 	case len(pending) > 0 && !params.DryRun:
+		awaited := p.resolveFresh(pending)
+		if len(awaited) == 0 {
+			break
+		}
 		turn.release() // waiting for AWS takes no processor
-		refused, err := p.fetch(ctx, request.Deadline, pending)
+		refused, err := p.fetch(ctx, request.Deadline, awaited)
 		if err != nil {
 			return nil, err
 		}

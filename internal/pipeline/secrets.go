@@ -16,6 +16,8 @@ import (
 // method that returns true when trying again may help.
 type SecretSource interface {
 	Get(ctx context.Context, ref node.SecretRef) (string, error)
+	// Fresh returns a value that is at hand and not empty, without waiting.
+	Fresh(ref node.SecretRef) (string, bool)
 }
 
 // maxSecrets bounds the calls to AWS that one request can cause.
@@ -52,6 +54,18 @@ func authorizeSecrets(options *node.Options, request *Request) (pending []node.R
 		return nil, false, failure(Forbidden, forbidden...)
 	}
 	return pending, wellFormed, nil
+}
+
+// resolveFresh resolves the references that need no wait, and returns the others.
+func (p *Pipeline) resolveFresh(pending []node.Reference) (others []node.Reference) {
+	for _, reference := range pending {
+		if text, ok := p.config.Secrets.Fresh(*reference.Value.SecretRef); ok {
+			reference.Value.Text, reference.Value.Fetched = text, true
+		} else {
+			others = append(others, reference)
+		}
+	}
+	return others
 }
 
 // fetch resolves the references side by side, so that the slowest sets the time.
