@@ -74,14 +74,14 @@ func (c *canvas) legend() {
 
 func (c *canvas) group(g barGroup, top, scale float64) {
 	c.text(plotLeft-12, top+2*barHeight, 14, "end", inkColor, g.family)
-	bar := func(row, rate float64, color, label string) {
+	bar := func(row, rate float64, color string) {
 		y := top + row*(barHeight+barGap)
 		c.rect(plotLeft, y, max(1, rate*scale), barHeight, color)
-		c.text(plotLeft+rate*scale+6, y+12, 12, "start", inkColor, label)
+		c.text(plotLeft+rate*scale+6, y+12, 12, "start", inkColor, thousands(rate))
 	}
-	bar(0, g.ours, oursColor, fmt.Sprintf("%s (%.0f%% of the floor)", thousands(g.ours), 100*g.ours/g.floor))
-	bar(1, g.peer, peerColor, thousands(g.peer))
-	bar(2, g.floor, floorColor, thousands(g.floor))
+	bar(0, g.ours, oursColor)
+	bar(1, g.peer, peerColor)
+	bar(2, g.floor, floorColor)
 }
 
 // gridStep returns a round number that cuts the axis into at most seven steps.
