@@ -10,8 +10,8 @@ import (
 	"github.com/userdataserver/userdata-server/internal/pipeline"
 )
 
-// audit writes the line that slog's JSON handler would, which took a twentieth
-// of a request to format it.
+// audit writes the line that slog's JSON handler would. That handler's formatting
+// took a twentieth of a request.
 func (s *Server) audit(r *http.Request, request *pipeline.Request, o *outcome) {
 	buffer := newBuffer()
 	defer buffers.Put(buffer)

@@ -14,7 +14,8 @@ import (
 
 const (
 	maxBody = 1 << 20
-	// ordinaryBody is the size of a pooled buffer. Every request may have one.
+	// ordinaryBody is the size of a pooled buffer. Every request may have one for its
+	// body, and one for its answer.
 	ordinaryBody = 8 << 10
 	// sharedMemory is for all bodies past that size. Those past pipeline.LargeBody get only
 	// half of it, so that they never crowd out the requests that fit EC2's limit.

@@ -1,8 +1,6 @@
 package render_test
 
-import (
-	"testing"
-)
+import "testing"
 
 func TestBottlerocket(t *testing.T) {
 	const kubernetes = "[settings.kubernetes]\n"

@@ -40,11 +40,8 @@ func readClean[T any](data []byte, target *T) bool {
 	}
 	r := cleanReader{rest: string(data), shares: len(data) <= sharedDocument}
 	r.value(reflect.ValueOf(target).Elem(), 0)
-	return r.ended()
+	return r.peek() == 0 && r.rest == "" && !r.failed
 }
-
-// ended reports whether all the input was read without a doubt.
-func (r *cleanReader) ended() bool { return r.peek() == 0 && r.rest == "" && !r.failed }
 
 // fail ends the reading: every later step finds no input.
 func (r *cleanReader) fail() { r.rest, r.failed = "", true }

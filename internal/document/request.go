@@ -2,10 +2,8 @@ package document
 
 import (
 	"bytes"
-	"reflect"
 	"slices"
 	"sync"
-	"unicode/utf8"
 
 	"github.com/userdataserver/userdata-server/internal/memo"
 	"github.com/userdataserver/userdata-server/render/node"
@@ -35,7 +33,7 @@ func (q *Requests) recall(data []byte, options *node.Options) bool {
 		return false
 	}
 	start, end, found := findLabels(data)
-	if !found || !utf8.Valid(data[start:end]) {
+	if !found {
 		return false
 	}
 	// With null in the labels' place, the rest is at fault wherever the whole is.
@@ -49,10 +47,7 @@ func (q *Requests) recall(data []byte, options *node.Options) bool {
 	*options = *shared
 	// A secret is resolved in place, and must never reach another request.
 	options.TrustedCAs, options.Registries, options.Files = slices.Clone(shared.TrustedCAs), slices.Clone(shared.Registries), slices.Clone(shared.Files)
-
-	r := cleanReader{rest: string(data[start:end]), shares: end-start <= sharedDocument}
-	r.value(reflect.ValueOf(&options.Labels).Elem(), 1)
-	return r.ended()
+	return readClean(data[start:end], &options.Labels)
 }
 
 // decoded is what a request's text says. options is nil unless it is clean JSON.

@@ -25,7 +25,7 @@ func TestKeepsWhatIsUsedWithinItsBound(t *testing.T) {
 		}
 	}
 	getTwice("0", 0)
-	if computed["hot"] != 2 || computed["huge"] != 2000 || computed["0"] < 3 {
+	if computed["hot"] != 2 || computed["huge"] != 2000 || computed["0"] != 3 {
 		t.Errorf("computed the hot entry %d times, the huge one %d, and the oldest %d", computed["hot"], computed["huge"], computed["0"])
 	}
 }

@@ -78,14 +78,14 @@ func (p *Proxy) checkURL(job *family.Job, at report.Place, text string) {
 // distinct returns the items that are not empty, each once, in order.
 func distinct(items []string) []string {
 	seen := map[string]bool{"": true}
-	var distinct []string
+	var kept []string
 	for _, item := range items {
 		if !seen[item] {
 			seen[item] = true
-			distinct = append(distinct, item)
+			kept = append(kept, item)
 		}
 	}
-	return distinct
+	return kept
 }
 
 // Variable is an environment variable.

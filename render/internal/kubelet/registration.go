@@ -78,10 +78,7 @@ func (g Registration) CommandLine(others string) string {
 	// One flag holds all the taints: kubelet keeps only the last.
 	before = " --" + taintsFlag + "="
 	for _, taint := range g.Taints {
-		if write(before, taint.Key); taint.Value != "" {
-			write("=", taint.Value)
-		}
-		write(":", string(taint.Effect))
+		write(before, taint.String())
 		before = ","
 	}
 	write(" ", others)
