@@ -23,7 +23,7 @@ linters:
     presets: [std-error-handling]
     rules:
       # Tests and benchmarks run programs and read files by name, with made-up credentials.
-      - path: (_test\.go|^e2e/|^bench/|internal/testpki/)
+      - path: (_test\.go|^e2e/|^bench/|internal/base/testpki/)
         linters: [gosec]
 formatters:
   enable: [gofmt, goimports]

@@ -29,13 +29,14 @@ fuzz:
 
 tools:
 	hack/install-tools.sh
+	set -e; for script in $(wildcard hack/tools/*.sh); do $$script; done
 
 # The linter's cache is keyed by content but holds full paths. Shared between two
 # checkouts, it reports the other's files, which no exclusion matches.
 lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
 lint:
 	set -e; for module in $(MODULES); do (cd $$module && go vet ./... && $(TOOLS)/golangci-lint run); done
-	shellcheck .ci/run hack/*.sh
+	shellcheck .ci/run $(wildcard hack/*.sh hack/tools/*.sh)
 
 # The tests have no network, so what they build is fetched and compiled first.
 e2e: build
@@ -45,4 +46,4 @@ e2e: build
 dist:
 	hack/dist.sh $(VERSION)
 
-include bench/bench.mk
+include bench/bench.mk $(wildcard hack/make/*.mk)

@@ -20,8 +20,8 @@ import (
 
 	"github.com/userdataserver/userdata-server/client"
 	"github.com/userdataserver/userdata-server/handlers"
-	"github.com/userdataserver/userdata-server/internal/pipeline"
-	"github.com/userdataserver/userdata-server/internal/testpki"
+	"github.com/userdataserver/userdata-server/internal/base/testpki"
+	"github.com/userdataserver/userdata-server/internal/server/pipeline"
 	"github.com/userdataserver/userdata-server/render"
 	"github.com/userdataserver/userdata-server/render/node"
 )

@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/userdataserver/userdata-server/internal/pipeline"
+	"github.com/userdataserver/userdata-server/internal/server/pipeline"
 )
 
 const (

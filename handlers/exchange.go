@@ -7,9 +7,9 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/userdataserver/userdata-server/internal/connlimit"
-	"github.com/userdataserver/userdata-server/internal/cork"
-	"github.com/userdataserver/userdata-server/internal/pipeline"
+	"github.com/userdataserver/userdata-server/internal/server/connlimit"
+	"github.com/userdataserver/userdata-server/internal/server/cork"
+	"github.com/userdataserver/userdata-server/internal/server/pipeline"
 	"github.com/userdataserver/userdata-server/render"
 	"github.com/userdataserver/userdata-server/render/node"
 )

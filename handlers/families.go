@@ -3,7 +3,7 @@ package handlers
 import (
 	"net/http"
 
-	"github.com/userdataserver/userdata-server/internal/pipeline"
+	"github.com/userdataserver/userdata-server/internal/server/pipeline"
 	"github.com/userdataserver/userdata-server/render"
 )
 

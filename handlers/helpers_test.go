@@ -18,10 +18,10 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"github.com/userdataserver/userdata-server/handlers"
-	"github.com/userdataserver/userdata-server/internal/clients"
-	"github.com/userdataserver/userdata-server/internal/pipeline"
-	"github.com/userdataserver/userdata-server/internal/pointer"
-	"github.com/userdataserver/userdata-server/internal/profiles"
+	"github.com/userdataserver/userdata-server/internal/server/clients"
+	"github.com/userdataserver/userdata-server/internal/server/pipeline"
+	"github.com/userdataserver/userdata-server/internal/server/pointer"
+	"github.com/userdataserver/userdata-server/internal/server/profiles"
 	"github.com/userdataserver/userdata-server/render/node"
 	"github.com/userdataserver/userdata-server/secrets"
 )

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/userdataserver/userdata-server/internal/pipeline"
+	"github.com/userdataserver/userdata-server/internal/server/pipeline"
 	"github.com/userdataserver/userdata-server/render/node"
 )
 

@@ -6,7 +6,7 @@ import (
 	"net/http"
 	"sync"
 
-	"github.com/userdataserver/userdata-server/internal/document"
+	"github.com/userdataserver/userdata-server/internal/base/document"
 )
 
 // The description is kept as YAML, for people to edit. A test holds it equal to the handlers.

@@ -19,7 +19,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"sigs.k8s.io/yaml"
 
-	"github.com/userdataserver/userdata-server/internal/pipeline"
+	"github.com/userdataserver/userdata-server/internal/server/pipeline"
 	"github.com/userdataserver/userdata-server/render"
 	"github.com/userdataserver/userdata-server/render/node"
 )

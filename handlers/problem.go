@@ -4,7 +4,7 @@ import (
 	"errors"
 	"net/http"
 
-	"github.com/userdataserver/userdata-server/internal/pipeline"
+	"github.com/userdataserver/userdata-server/internal/server/pipeline"
 	"github.com/userdataserver/userdata-server/render/node"
 )
 

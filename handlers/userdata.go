@@ -7,8 +7,8 @@ import (
 
 	"github.com/go-chi/chi/v5"
 
-	"github.com/userdataserver/userdata-server/internal/clients"
-	"github.com/userdataserver/userdata-server/internal/pipeline"
+	"github.com/userdataserver/userdata-server/internal/server/clients"
+	"github.com/userdataserver/userdata-server/internal/server/pipeline"
 )
 
 func (s *Server) userdata(w http.ResponseWriter, r *http.Request) {

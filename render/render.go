@@ -7,8 +7,8 @@
 package render
 
 import (
-	"github.com/userdataserver/userdata-server/internal/document"
-	"github.com/userdataserver/userdata-server/internal/memo"
+	"github.com/userdataserver/userdata-server/internal/base/document"
+	"github.com/userdataserver/userdata-server/internal/base/memo"
 	"github.com/userdataserver/userdata-server/render/internal/family"
 	"github.com/userdataserver/userdata-server/render/internal/report"
 	"github.com/userdataserver/userdata-server/render/node"

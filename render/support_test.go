@@ -48,7 +48,7 @@ var uses = []struct{ option, value, yaml string }{
 
 func TestEveryFieldIsCrossed(t *testing.T) {
 	// These are no options of the table: the server applies profiles, and a block belongs to one family.
-	crossed := list("-", "profiles", "bottlerocket", "ignition")
+	crossed := list("-", "family", "launcher", "instanceType", "podNetwork", "profiles", "clusterLabels", "allowWarnings", "nodeadm", "bottlerocket", "ignition")
 	for _, use := range uses {
 		crossed = append(crossed, use.option)
 	}

@@ -6,7 +6,7 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/userdataserver/userdata-server/internal/secretref"
+	"github.com/userdataserver/userdata-server/internal/base/secretref"
 )
 
 // The service ids that matter here. A list shared with Cluster API has others too.

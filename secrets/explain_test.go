@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/userdataserver/userdata-server/internal/testpki"
+	"github.com/userdataserver/userdata-server/internal/base/testpki"
 	"github.com/userdataserver/userdata-server/render/node"
 )
 

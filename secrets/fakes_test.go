@@ -16,7 +16,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/userdataserver/userdata-server/internal/testpki"
+	"github.com/userdataserver/userdata-server/internal/base/testpki"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
 
-	"github.com/userdataserver/userdata-server/internal/secretref"
+	"github.com/userdataserver/userdata-server/internal/base/secretref"
 	"github.com/userdataserver/userdata-server/render/node"
 )
 

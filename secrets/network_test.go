@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/userdataserver/userdata-server/internal/testpki"
+	"github.com/userdataserver/userdata-server/internal/base/testpki"
 )
 
 func TestNewRefusesBadSettings(t *testing.T) {

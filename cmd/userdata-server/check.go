@@ -4,8 +4,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/userdataserver/userdata-server/internal/clients"
-	"github.com/userdataserver/userdata-server/internal/profiles"
+	"github.com/userdataserver/userdata-server/internal/server/clients"
+	"github.com/userdataserver/userdata-server/internal/server/profiles"
 )
 
 type checkCommand struct {

@@ -5,7 +5,7 @@ import (
 	"net/url"
 	"time"
 
-	"github.com/userdataserver/userdata-server/internal/pipeline"
+	"github.com/userdataserver/userdata-server/internal/server/pipeline"
 )
 
 // The flags that several commands have.

@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"github.com/userdataserver/userdata-server/handlers"
-	"github.com/userdataserver/userdata-server/internal/connlimit"
-	"github.com/userdataserver/userdata-server/internal/cork"
+	"github.com/userdataserver/userdata-server/internal/server/connlimit"
+	"github.com/userdataserver/userdata-server/internal/server/cork"
 )
 
 const (

@@ -11,9 +11,9 @@ import (
 	"os"
 	"strconv"
 
-	"github.com/userdataserver/userdata-server/internal/pipeline"
-	"github.com/userdataserver/userdata-server/internal/pointer"
-	"github.com/userdataserver/userdata-server/internal/profiles"
+	"github.com/userdataserver/userdata-server/internal/server/pipeline"
+	"github.com/userdataserver/userdata-server/internal/server/pointer"
+	"github.com/userdataserver/userdata-server/internal/server/profiles"
 	"github.com/userdataserver/userdata-server/render"
 	"github.com/userdataserver/userdata-server/secrets"
 )

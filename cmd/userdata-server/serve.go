@@ -9,10 +9,10 @@ import (
 	"time"
 
 	"github.com/userdataserver/userdata-server/handlers"
-	"github.com/userdataserver/userdata-server/internal/clients"
-	"github.com/userdataserver/userdata-server/internal/pipeline"
-	"github.com/userdataserver/userdata-server/internal/pointer"
-	"github.com/userdataserver/userdata-server/internal/profiles"
+	"github.com/userdataserver/userdata-server/internal/server/clients"
+	"github.com/userdataserver/userdata-server/internal/server/pipeline"
+	"github.com/userdataserver/userdata-server/internal/server/pointer"
+	"github.com/userdataserver/userdata-server/internal/server/profiles"
 	"github.com/userdataserver/userdata-server/secrets"
 )
 

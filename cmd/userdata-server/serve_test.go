@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/userdataserver/userdata-server/internal/testpki"
+	"github.com/userdataserver/userdata-server/internal/base/testpki"
 )
 
 var plain = http.DefaultClient

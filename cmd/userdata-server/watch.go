@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/userdataserver/userdata-server/handlers"
-	"github.com/userdataserver/userdata-server/internal/reload"
+	"github.com/userdataserver/userdata-server/internal/server/reload"
 )
 
 const pollInterval = 2 * time.Second

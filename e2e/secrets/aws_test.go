@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/userdataserver/userdata-server/e2e/internal/harness"
-	"github.com/userdataserver/userdata-server/internal/testpki"
+	"github.com/userdataserver/userdata-server/internal/base/testpki"
 )
 
 // canary is in every secret, and in the proxy's password and the web identity token.

@@ -7,8 +7,8 @@ type Ignition struct {
 	// SpecVersion defaults to 3.4.0.
 	SpecVersion string `json:"specVersion,omitzero"`
 	// Kubelet is installed when set. Otherwise the image's kubelet runs.
-	Kubelet *KubeletInstall `json:"kubelet,omitzero"`
-	Units   []Unit          `json:"units,omitzero"`
+	Kubelet *KubeletInstall `json:"kubelet,omitzero" merge:"whole"`
+	Units   []Unit          `json:"units,omitzero" merge:"by=name"`
 	// StaticPods maps names to Pod manifests.
 	StaticPods map[string]string `json:"staticPods,omitzero"`
 	Manifests  Manifests         `json:"manifests,omitzero"`

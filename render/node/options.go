@@ -5,8 +5,19 @@
 package node
 
 // Options describe one node. The JSON names are the request's fields.
+//
+// A field is declared here and nowhere else. Its tags say how it merges with
+// profiles, which part of the node it belongs to, and whether families differ in
+// their support for it; CONTRIBUTING.md lists them.
 type Options struct {
-	ClusterName     string `json:"clusterName,omitzero"`
+	// Family names the kind of node image. It must agree with the one in the URL or on the command line.
+	Family string `json:"family,omitzero" support:"any"`
+	// Launcher says who writes the bootstrap call. The default is self.
+	Launcher Launcher `json:"launcher,omitzero" support:"any"`
+
+	// ClusterName is the cluster's name. On EKS it is the EKS cluster's own.
+	ClusterName string `json:"clusterName,omitzero"`
+	// ClusterEndpoint is the API server's https URL.
 	ClusterEndpoint string `json:"clusterEndpoint,omitzero"`
 	// CABundle is the cluster's CA, as PEM or base64 of PEM.
 	CABundle Value `json:"caBundle,omitzero"`
@@ -15,35 +26,76 @@ type Options struct {
 	// KubernetesVersion, such as "1.33", turns on checks by version.
 	KubernetesVersion string `json:"kubernetesVersion,omitzero"`
 
-	Labels           map[string]string `json:"labels,omitzero"`
-	Taints           []Taint           `json:"taints,omitzero"`
-	ContainerRuntime Runtime           `json:"containerRuntime,omitzero"`
-	KubeletConfig    KubeletConfig     `json:"kubeletConfig,omitzero"`
-	KubeletFlags     []string          `json:"kubeletFlags,omitzero"`
+	// Labels are those that kubelet registers the node with.
+	Labels map[string]string `json:"labels,omitzero" part:"registration"`
+	// Taints are those that kubelet registers the node with.
+	Taints []Taint `json:"taints,omitzero" part:"registration" merge:"by=key,effect"`
+	// ContainerRuntime defaults to containerd.
+	ContainerRuntime Runtime `json:"containerRuntime,omitzero"`
+	// KubeletConfig holds any fields of KubeletConfiguration v1beta1.
+	KubeletConfig KubeletConfig `json:"kubeletConfig,omitzero" part:"kubelet"`
+	// KubeletFlags are added to kubelet's command line.
+	KubeletFlags []string `json:"kubeletFlags,omitzero" part:"kubelet" merge:"flags"`
 	// AWSENILimitedPodDensity defaults to true. False without maxPods means 110 pods.
-	AWSENILimitedPodDensity *bool               `json:"awsENILimitedPodDensity,omitzero"`
-	InstanceStorePolicy     InstanceStorePolicy `json:"instanceStorePolicy,omitzero"`
+	AWSENILimitedPodDensity *bool `json:"awsENILimitedPodDensity,omitzero" part:"kubelet"`
+	// InstanceType, such as m6i.large, gives defaults for maxPods and kubeReserved, and turns on the check that reservations fit.
+	InstanceType string `json:"instanceType,omitzero" part:"kubelet"`
+	// PodNetwork says how the VPC CNI gives pods addresses. It needs InstanceType.
+	PodNetwork PodNetwork `json:"podNetwork,omitzero" part:"kubelet"`
+	// InstanceStorePolicy says what to do with the instance's local disks.
+	InstanceStorePolicy InstanceStorePolicy `json:"instanceStorePolicy,omitzero"`
 	// BootstrapToken makes kubelet use TLS bootstrap instead of IAM.
 	BootstrapToken Value `json:"bootstrapToken,omitzero"`
 	// CustomUserData is in the family's own format, and is merged into the output.
-	CustomUserData Value `json:"customUserData,omitzero"`
+	CustomUserData Value `json:"customUserData,omitzero" merge:"documents"`
 
-	Proxy         Proxy      `json:"proxy,omitzero"`
-	TrustedCAs    []Value    `json:"trustedCAs,omitzero"`
-	Registries    []Registry `json:"registries,omitzero"`
-	Files         []File     `json:"files,omitzero"`
-	PreBootstrap  []string   `json:"preBootstrap,omitzero"`
-	PostBootstrap []string   `json:"postBootstrap,omitzero"`
+	// Proxy is the HTTP proxy that the node uses.
+	Proxy Proxy `json:"proxy,omitzero"`
+	// TrustedCAs are added to the system's trust store. Each is PEM, or base64 of PEM.
+	TrustedCAs []Value `json:"trustedCAs,omitzero" merge:"prepend"`
+	// Registries hold mirrors and credentials for pulling images.
+	Registries []Registry `json:"registries,omitzero" merge:"by=name"`
+	// Files are written before any script runs.
+	Files []File `json:"files,omitzero" merge:"by=path"`
+	// PreBootstrap scripts run in order before kubelet starts. If one fails, the node doesn't join.
+	PreBootstrap []string `json:"preBootstrap,omitzero"`
+	// PostBootstrap scripts run in order after kubelet has started.
+	PostBootstrap []string `json:"postBootstrap,omitzero"`
 
-	// Profiles names the server's profiles to apply. Package render has no
-	// profiles, and refuses options that name any.
-	Profiles []string `json:"profiles,omitzero"`
-	// ProfileUserData is the custom data of the applied profiles, merged before
-	// CustomUserData. It is not part of a request.
+	// Profiles names the server's profiles to apply. Package render looks up no
+	// names: it refuses one that its caller has not supplied.
+	Profiles []string `json:"profiles,omitzero" support:"any"`
+	// ClusterLabels are seen only by profiles' selectors, and never written to the node.
+	ClusterLabels map[string]string `json:"clusterLabels,omitzero" support:"any"`
+	// AllowWarnings lists warnings, as CODE or CODE:FIELD, that strict doesn't fail on.
+	AllowWarnings []string `json:"allowWarnings,omitzero" support:"any"`
+	// ProfileUserData is custom data to merge before CustomUserData. It is not part of a request.
 	ProfileUserData []ProfileUserData `json:"-"`
 
-	Bottlerocket Bottlerocket `json:"bottlerocket,omitzero"`
-	Ignition     Ignition     `json:"ignition,omitzero"`
+	// Nodeadm holds options that only the nodeadm family reads.
+	Nodeadm Nodeadm `json:"nodeadm,omitzero" support:"any"`
+	// Bottlerocket holds options that only the bottlerocket family reads.
+	Bottlerocket Bottlerocket `json:"bottlerocket,omitzero" support:"any"`
+	// Ignition holds options that only the ignition family reads.
+	Ignition Ignition `json:"ignition,omitzero" support:"any"`
+}
+
+// Launcher is who writes the bootstrap call.
+type Launcher string
+
+// The launchers. For the last two, most families return only additions to the launcher's own userdata.
+const (
+	Self             Launcher = "self"
+	ManagedNodeGroup Launcher = "managed-node-group"
+	Karpenter        Launcher = "karpenter"
+)
+
+// PodNetwork says how the VPC CNI gives pods addresses, which decides how many fit.
+type PodNetwork struct {
+	// PrefixDelegation counts each address 16 times.
+	PrefixDelegation *bool `json:"prefixDelegation,omitzero"`
+	// ReservedENIs is the number of network interfaces that pods can't use.
+	ReservedENIs *int `json:"reservedENIs,omitzero"`
 }
 
 // KubeletConfig holds any fields of KubeletConfiguration v1beta1, by their JSON
@@ -110,5 +162,12 @@ func (p ProfileUserData) Field() string {
 type Bottlerocket struct {
 	// Version is the OS release. Without it, the output suits the oldest
 	// release that has each feature.
+	Version string `json:"version,omitzero"`
+}
+
+// Nodeadm holds options that only the nodeadm family reads.
+type Nodeadm struct {
+	// Version is the AMI release, such as v20251007. It turns on checks, and ends
+	// warnings that no longer hold.
 	Version string `json:"version,omitzero"`
 }

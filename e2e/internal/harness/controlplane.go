@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/userdataserver/userdata-server/internal/testpki"
+	"github.com/userdataserver/userdata-server/internal/base/testpki"
 )
 
 // ServiceCIDR is the service range of every ControlPlane.

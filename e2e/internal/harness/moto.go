@@ -8,7 +8,7 @@ import (
 	"net/http"
 	"testing"
 
-	"github.com/userdataserver/userdata-server/internal/testpki"
+	"github.com/userdataserver/userdata-server/internal/base/testpki"
 )
 
 // Moto imitates AWS, Secrets Manager, STS and EC2 among it, at one address. It

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/userdataserver/userdata-server/e2e/internal/expect"
-	"github.com/userdataserver/userdata-server/internal/testpki"
+	"github.com/userdataserver/userdata-server/internal/base/testpki"
 )
 
 func TestSecretThroughProxy(t *testing.T) {

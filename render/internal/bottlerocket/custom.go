@@ -6,9 +6,9 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/userdataserver/userdata-server/internal/document"
-	"github.com/userdataserver/userdata-server/internal/suggest"
-	"github.com/userdataserver/userdata-server/internal/tree"
+	"github.com/userdataserver/userdata-server/internal/base/document"
+	"github.com/userdataserver/userdata-server/internal/base/suggest"
+	"github.com/userdataserver/userdata-server/internal/base/tree"
 	"github.com/userdataserver/userdata-server/render/internal/family"
 	"github.com/userdataserver/userdata-server/render/internal/kubelet"
 	"github.com/userdataserver/userdata-server/render/internal/report"

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/userdataserver/userdata-server/internal/tree"
+	"github.com/userdataserver/userdata-server/internal/base/tree"
 	"github.com/userdataserver/userdata-server/render/internal/family"
 	"github.com/userdataserver/userdata-server/render/internal/host"
 	"github.com/userdataserver/userdata-server/render/internal/report"

@@ -7,7 +7,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/userdataserver/userdata-server/internal/b64"
+	"github.com/userdataserver/userdata-server/internal/base/b64"
 	"github.com/userdataserver/userdata-server/render/internal/family"
 	"github.com/userdataserver/userdata-server/render/internal/quote"
 	"github.com/userdataserver/userdata-server/render/internal/report"

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/userdataserver/userdata-server/internal/b64"
-	"github.com/userdataserver/userdata-server/internal/document"
-	"github.com/userdataserver/userdata-server/internal/memo"
+	"github.com/userdataserver/userdata-server/internal/base/b64"
+	"github.com/userdataserver/userdata-server/internal/base/document"
+	"github.com/userdataserver/userdata-server/internal/base/memo"
 	"github.com/userdataserver/userdata-server/render/internal/report"
 	"github.com/userdataserver/userdata-server/render/node"
 )

@@ -5,8 +5,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/userdataserver/userdata-server/internal/memo"
-	"github.com/userdataserver/userdata-server/internal/secretref"
+	"github.com/userdataserver/userdata-server/internal/base/memo"
+	"github.com/userdataserver/userdata-server/internal/base/secretref"
 	"github.com/userdataserver/userdata-server/render/internal/kubelet"
 	"github.com/userdataserver/userdata-server/render/internal/report"
 	"github.com/userdataserver/userdata-server/render/node"

@@ -15,7 +15,7 @@ import (
 	ignvalidate "github.com/coreos/ignition/v2/config/validate"
 	vreport "github.com/coreos/vcontext/report"
 
-	"github.com/userdataserver/userdata-server/internal/memo"
+	"github.com/userdataserver/userdata-server/internal/base/memo"
 )
 
 // This file is the only user of Butane and Ignition.

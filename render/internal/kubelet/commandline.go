@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/userdataserver/userdata-server/internal/tree"
+	"github.com/userdataserver/userdata-server/internal/base/tree"
 )
 
 // OtherFlags returns the flags besides labels and taints, with spaces between.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/userdataserver/userdata-server/internal/tree"
+	"github.com/userdataserver/userdata-server/internal/base/tree"
 	"github.com/userdataserver/userdata-server/render/internal/report"
 	"github.com/userdataserver/userdata-server/render/node"
 )

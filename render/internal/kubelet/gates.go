@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/userdataserver/userdata-server/internal/suggest"
-	"github.com/userdataserver/userdata-server/internal/tree"
+	"github.com/userdataserver/userdata-server/internal/base/suggest"
+	"github.com/userdataserver/userdata-server/internal/base/tree"
 	"github.com/userdataserver/userdata-server/render/internal/report"
 	"github.com/userdataserver/userdata-server/render/node"
 )

@@ -3,7 +3,7 @@ package quote
 import (
 	"encoding/base64"
 
-	"github.com/userdataserver/userdata-server/internal/b64"
+	"github.com/userdataserver/userdata-server/internal/base/b64"
 )
 
 var urlBytes = AlphanumericAnd("-_.~/:=,")

@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/userdataserver/userdata-server/internal/tree"
+	"github.com/userdataserver/userdata-server/internal/base/tree"
 )
 
 // AppendYAML writes a tree as block YAML with sorted keys, in ASCII. The tree

@@ -4,7 +4,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/userdataserver/userdata-server/internal/document"
+	"github.com/userdataserver/userdata-server/internal/base/document"
 )
 
 // Place is where a setting was given: a field of the request, or a position in

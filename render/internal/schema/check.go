@@ -12,9 +12,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/resource"
 
-	"github.com/userdataserver/userdata-server/internal/document"
-	"github.com/userdataserver/userdata-server/internal/suggest"
-	"github.com/userdataserver/userdata-server/internal/tree"
+	"github.com/userdataserver/userdata-server/internal/base/document"
+	"github.com/userdataserver/userdata-server/internal/base/suggest"
+	"github.com/userdataserver/userdata-server/internal/base/tree"
 	"github.com/userdataserver/userdata-server/render/internal/report"
 	"github.com/userdataserver/userdata-server/render/node"
 )

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/userdataserver/userdata-server/internal/testpki"
+	"github.com/userdataserver/userdata-server/internal/base/testpki"
 )
 
 const podStatus = `{"authenticated": true, "audiences": ["userdata-server"], "user": {"username": "` + podUsername + `"}}`

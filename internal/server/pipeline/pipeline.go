@@ -11,8 +11,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/userdataserver/userdata-server/internal/document"
-	"github.com/userdataserver/userdata-server/internal/profiles"
+	"github.com/userdataserver/userdata-server/internal/base/document"
+	"github.com/userdataserver/userdata-server/internal/server/profiles"
 	"github.com/userdataserver/userdata-server/render"
 	"github.com/userdataserver/userdata-server/render/node"
 )

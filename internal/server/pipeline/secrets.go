@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/userdataserver/userdata-server/internal/secretref"
+	"github.com/userdataserver/userdata-server/internal/base/secretref"
 	"github.com/userdataserver/userdata-server/render/node"
 )
 

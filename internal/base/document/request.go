@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/userdataserver/userdata-server/internal/memo"
+	"github.com/userdataserver/userdata-server/internal/base/memo"
 	"github.com/userdataserver/userdata-server/render/node"
 )
 

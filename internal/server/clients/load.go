@@ -9,7 +9,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/userdataserver/userdata-server/internal/document"
+	"github.com/userdataserver/userdata-server/internal/base/document"
 	"github.com/userdataserver/userdata-server/render/node"
 	"github.com/userdataserver/userdata-server/secrets"
 )

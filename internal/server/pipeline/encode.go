@@ -10,7 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"k8s.io/apimachinery/pkg/api/validate/content"
 
-	"github.com/userdataserver/userdata-server/internal/b64"
+	"github.com/userdataserver/userdata-server/internal/base/b64"
 	"github.com/userdataserver/userdata-server/render/node"
 )
 

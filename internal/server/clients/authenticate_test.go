@@ -8,7 +8,7 @@ import (
 	"net/http/httptest"
 	"testing"
 
-	"github.com/userdataserver/userdata-server/internal/testpki"
+	"github.com/userdataserver/userdata-server/internal/base/testpki"
 )
 
 func requestWith(t *testing.T, authorization string) *http.Request {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/userdataserver/userdata-server/internal/testfill"
+	"github.com/userdataserver/userdata-server/internal/base/testfill"
 	"github.com/userdataserver/userdata-server/render/node"
 )
 

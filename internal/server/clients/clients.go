@@ -6,7 +6,7 @@ import (
 	"crypto/sha256"
 	"slices"
 
-	"github.com/userdataserver/userdata-server/internal/glob"
+	"github.com/userdataserver/userdata-server/internal/server/glob"
 	"github.com/userdataserver/userdata-server/render/node"
 	"github.com/userdataserver/userdata-server/secrets"
 )

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/userdataserver/userdata-server/internal/pointer"
+	"github.com/userdataserver/userdata-server/internal/server/pointer"
 	"github.com/userdataserver/userdata-server/render"
 	"github.com/userdataserver/userdata-server/render/node"
 )

@@ -12,7 +12,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/userdataserver/userdata-server/internal/reload"
+	"github.com/userdataserver/userdata-server/internal/server/reload"
 )
 
 func must(t *testing.T, err error) {

@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/userdataserver/userdata-server/internal/document"
+	"github.com/userdataserver/userdata-server/internal/base/document"
 	"github.com/userdataserver/userdata-server/render/node"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/tink-crypto/tink-go/v2/daead/subtle"
 
-	"github.com/userdataserver/userdata-server/internal/document"
+	"github.com/userdataserver/userdata-server/internal/base/document"
 )
 
 const keySize = 32
