@@ -1,0 +1,177 @@
+// Package shell reads a bash script without running it, and lists the simple
+// commands that it would run.
+//
+// Quoting, continued lines and plain variables are resolved. Whatever is known
+// only at boot, such as the output of a program or a variable that the script
+// doesn't set, is replaced by Unknown. Globs, braces and ~ stay as written, and
+// a sourced file is taken to leave the script's own variables alone.
+package shell
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"runtime"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// Unknown stands for a piece of a word that is known only at boot. No real word can hold a NUL.
+const Unknown = "\x00"
+
+// Known reports whether all of text is known.
+func Known(text string) bool { return !strings.Contains(text, Unknown) }
+
+// Show returns text for a message, with its unknown pieces marked.
+func Show(text string) string { return strings.ReplaceAll(text, Unknown, "<unknown>") }
+
+// Span is the bytes script[Start:End].
+type Span struct{ Start, End int }
+
+// Command is a simple command. One that only assigns or redirects has no Args.
+type Command struct {
+	// Args is the program and its arguments, without wrappers such as sudo, env or `bash FILE`.
+	Args []string
+	// Assigns are the variables that it sets: alone, before a program, or by export, local and the like.
+	Assigns []Assign
+	// Redirects has the command's own, then those of the blocks around it.
+	Redirects []Redirect
+	// Stdin is the text of a here-document, or of a pipe from echo, printf, cat or base64 -d. Otherwise it is Unknown.
+	Stdin string
+	// Line counts from 1. Inside `bash -c` or eval, Line and Span are those of the outer command.
+	Line int
+	Span Span
+	// Statement is the top-level statement that leads to the command, with its here-documents.
+	Statement Span
+	// Conditional is set in a branch, a loop or a trap, and after && or ||.
+	Conditional bool
+	// Background is set under &.
+	Background bool
+}
+
+// Assign is a variable's new value.
+type Assign struct {
+	Name, Value string
+	// Exported is set if programs see the variable.
+	Exported bool
+}
+
+// Redirect is a redirection.
+type Redirect struct {
+	// FD is the number before the operator, if there is one.
+	FD string
+	// Op is the operator, such as ">", ">>", "<<" or "<<<".
+	Op string
+	// Target is the file or descriptor, or the text of a here-document or here-string.
+	Target string
+}
+
+// Name returns the program without its folder, or "".
+func (c *Command) Name() string {
+	if len(c.Args) == 0 {
+		return ""
+	}
+	return path.Base(c.Args[0])
+}
+
+// SyntaxError says where bash would stop reading a script.
+type SyntaxError struct {
+	Line int
+	// Text may quote a word of the script.
+	Text string
+}
+
+func (e *SyntaxError) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Text) }
+
+// ErrTooComplex is returned for a script beyond the limits on size, nesting or expansion.
+var ErrTooComplex = errors.New("the script is too large or too deeply nested to read")
+
+const (
+	maxSize      = 1 << 20
+	maxDepth     = 100     // blocks, calls and substitutions within each other
+	maxSteps     = 200_000 // statements and other nodes visited
+	maxCommands  = 20_000
+	maxExpansion = 8 << 20 // bytes of all words together
+	maxUnrolled  = 32      // items of a for loop that are followed one by one
+	maxStack     = 2000    // stack frames while parsing
+)
+
+// Parse returns the commands of script in the order in which they would run. A
+// function's commands appear wherever it is called, and nowhere else. With an
+// error it also returns the commands before it, which bash would have run.
+func Parse(script string) ([]Command, error) { return ParseWith(script, nil) }
+
+// ParseWith is Parse for a script that starts with the variables of env.
+func ParseWith(script string, env map[string]string) ([]Command, error) {
+	if len(script) > maxSize {
+		return nil, ErrTooComplex
+	}
+	w := &walker{vars: map[string]variable{}, funcs: map[string]function{}}
+	for name, value := range env {
+		w.vars[name] = variable{values: []string{value}, exported: true}
+	}
+	statements, err := parse(script)
+	for _, statement := range statements {
+		w.statement = Span{int(statement.Pos().Offset()), min(w.end(statement), len(script))}
+		w.stmt(statement, context{stdin: Unknown})
+	}
+	if w.exhausted {
+		err = ErrTooComplex
+	}
+	return w.commands, err
+}
+
+// IsShell reports whether script is for sh or bash: its #! line names one, or it has none.
+func IsShell(script string) bool {
+	line, _, _ := strings.Cut(script, "\n")
+	line, found := strings.CutPrefix(line, "#!")
+	if !found {
+		return true
+	}
+	for _, word := range strings.Fields(line) {
+		if name := path.Base(word); name != "env" && word[0] != '-' {
+			return isShellName(name)
+		}
+	}
+	return false
+}
+
+func isShellName(name string) bool { return name == "bash" || name == "sh" || name == "dash" }
+
+func parse(script string) ([]*syntax.Stmt, error) {
+	var statements []*syntax.Stmt
+	input := &stackLimitedReader{text: strings.NewReader(script)}
+	for statement, err := range syntax.NewParser().StmtsSeq(input) {
+		var parseErr syntax.ParseError
+		var langErr syntax.LangError
+		switch {
+		case input.tooDeep:
+			return statements, ErrTooComplex
+		case errors.As(err, &parseErr):
+			return statements, &SyntaxError{int(parseErr.Pos.Line()), parseErr.Text}
+		case errors.As(err, &langErr):
+			return statements, &SyntaxError{int(langErr.Pos.Line()), "bash has no " + langErr.Feature}
+		case err != nil:
+			return statements, &SyntaxError{1, err.Error()}
+		}
+		statements = append(statements, statement)
+	}
+	return statements, nil
+}
+
+// stackLimitedReader stops the parser, which recurses without a limit of its
+// own, before deep nesting overflows the stack. The parser reads 1 KiB at a time.
+type stackLimitedReader struct {
+	text    *strings.Reader
+	tooDeep bool
+}
+
+func (r *stackLimitedReader) Read(p []byte) (int, error) {
+	var frame [1]uintptr
+	if started := int64(r.text.Len()) < r.text.Size(); started && runtime.Callers(maxStack, frame[:]) > 0 {
+		r.tooDeep = true
+		return 0, ErrTooComplex
+	}
+	return r.text.Read(p)
+}
