@@ -5,17 +5,20 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
+	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 
 	"go.yaml.in/yaml/v3"
 
 	"github.com/userdataserver/userdata-server/internal/base/suggest"
+	"github.com/userdataserver/userdata-server/internal/base/tree"
 	"github.com/userdataserver/userdata-server/render/node"
 )
 
-// maxFaults keeps the answer to a hopeless document short.
-const maxFaults = 100
+// maxFindings keeps the answer to a hopeless document short.
+const maxFindings = 100
 
 // otherNames are what other tools call our fields. No edit distance finds them.
 var otherNames = map[string]string{
@@ -35,60 +38,104 @@ var otherNames = map[string]string{
 
 // binder copies a tree into a Go value, and collects what doesn't fit.
 type binder struct {
-	faults []node.Finding
+	// path leads to the value being copied. It is spelt out only for a finding.
+	path             []step
+	errors, warnings []node.Finding
 }
 
-func (b *binder) fault(at *yaml.Node, code node.Code, path, message string) {
-	if len(b.faults) < maxFaults {
-		b.faults = append(b.faults, node.Finding{
-			Code:    code,
-			Field:   fmt.Sprintf("%.*s", maxPath, path),
-			Message: syntaxErrorAt(at, "%s", message).Error(),
-		})
+// step is a field's name, a map's key or a list's index.
+type step struct {
+	kind  reflect.Kind // of the value that holds it
+	name  string
+	index int
+}
+
+func (b *binder) enter(s step) { b.path = append(b.path, s) }
+func (b *binder) leave()       { b.path = b.path[:len(b.path)-1] }
+
+func (b *binder) field() string {
+	var path []byte
+	for _, s := range b.path {
+		switch s.kind {
+		case reflect.Slice:
+			path = fmt.Appendf(path, "[%d]", s.index)
+		case reflect.Map:
+			path = fmt.Appendf(path, "[%.*s]", maxPath, s.name)
+		default:
+			path = fmt.Appendf(path, ".%.*s", maxPath, s.name)
+		}
+	}
+	return fmt.Sprintf("%.*s", maxPath, strings.TrimPrefix(string(path), "."))
+}
+
+func (b *binder) add(findings *[]node.Finding, at *yaml.Node, code node.Code, message string) {
+	if len(*findings) < maxFindings {
+		*findings = append(*findings, node.Finding{Code: code, Field: b.field(), Message: syntaxErrorAt(at, "%s", message).Error()})
 	}
 }
 
-func (b *binder) bind(n *yaml.Node, target reflect.Value, path string) {
+func (b *binder) bind(n *yaml.Node, target reflect.Value) {
 	if isNull(n) {
 		return
 	}
-	shorthand, hasShorthand := target.Addr().Interface().(encoding.TextUnmarshaler)
+	isScalar := n.Kind == yaml.ScalarNode
 	switch kind := target.Kind(); {
-	case hasShorthand && n.Kind == yaml.ScalarNode:
-		if err := shorthand.UnmarshalText([]byte(b.text(n, path))); err != nil {
-			b.fault(n, node.CodeInvalid, path, err.Error())
-		}
+	case kind == reflect.String && isScalar:
+		target.SetString(b.text(n))
+	case kind == reflect.Struct && n.Kind == yaml.MappingNode:
+		b.bindStruct(n, target)
+	case kind == reflect.Map && n.Kind == yaml.MappingNode:
+		b.bindMap(n, target)
+	case kind == reflect.Slice && n.Kind == yaml.SequenceNode:
+		b.bindList(n, target)
 	case kind == reflect.Pointer:
 		target.Set(reflect.New(target.Type().Elem()))
-		b.bind(n, target.Elem(), path)
+		b.bind(n, target.Elem())
 	case kind == reflect.Interface:
-		target.Set(reflect.ValueOf(FreeForm(n)))
-	case kind == reflect.String && n.Kind == yaml.ScalarNode:
-		target.SetString(b.text(n, path))
-	case kind == reflect.Bool && n.Kind == yaml.ScalarNode:
-		b.bindBool(n, target, path)
-	case kind == reflect.Slice && n.Kind == yaml.SequenceNode:
-		target.Set(reflect.MakeSlice(target.Type(), len(n.Content), len(n.Content)))
-		for i, item := range n.Content {
-			b.bind(item, target.Index(i), path+"["+strconv.Itoa(i)+"]")
-		}
-	case kind == reflect.Map && n.Kind == yaml.MappingNode:
-		b.bindMap(n, target, path)
-	case kind == reflect.Struct && n.Kind == yaml.MappingNode:
-		b.bindStruct(n, target, path)
-	default:
-		b.fault(n, node.CodeWrongType, path, "must be "+describe(kind, hasShorthand))
+		target.Set(reflect.ValueOf(b.freeForm(n)))
+	case !isScalar || !b.bindScalar(n, target):
+		b.add(&b.errors, n, node.CodeWrongType, "must be "+describe(target))
 	}
 }
 
-func describe(kind reflect.Kind, hasShorthand bool) string {
+// bindScalar reports whether the scalar suits the target's type.
+func (b *binder) bindScalar(n *yaml.Node, target reflect.Value) bool {
+	switch shorthand := target.Addr().Interface().(type) {
+	case *node.Value: // the longest text of a request, which UnmarshalText would copy twice
+		*shorthand = node.Text(b.text(n))
+		return true
+	case encoding.TextUnmarshaler:
+		if err := shorthand.UnmarshalText([]byte(b.text(n))); err != nil {
+			b.add(&b.errors, n, node.CodeInvalid, err.Error())
+		}
+		return true
+	}
 	switch {
+	case target.Kind() == reflect.Bool:
+		value, ok := Bool(n.Value)
+		target.SetBool(value)
+		return ok
+	case target.CanInt():
+		value, err := strconv.ParseInt(n.Value, 10, target.Type().Bits())
+		if err == nil {
+			target.SetInt(value)
+		}
+		return err == nil
+	}
+	return false
+}
+
+func describe(target reflect.Value) string {
+	_, hasShorthand := target.Addr().Interface().(encoding.TextUnmarshaler)
+	switch kind := target.Kind(); {
 	case hasShorthand:
 		return "text or an object"
 	case kind == reflect.String:
 		return "text; quote it, or use a | block, if it has brackets or a colon"
 	case kind == reflect.Bool:
 		return "true or false"
+	case target.CanInt():
+		return "a whole number"
 	case kind == reflect.Slice:
 		return "a list, such as [a, b]"
 	default:
@@ -97,58 +144,119 @@ func describe(kind reflect.Kind, hasShorthand bool) string {
 }
 
 // text returns a scalar as it was typed, so that 1.10 and 010 stay what they are.
-func (b *binder) text(n *yaml.Node, path string) string {
+func (b *binder) text(n *yaml.Node) string {
 	if n.Tag != tagBinary {
 		return n.Value
 	}
 	var decoded string
 	if n.Decode(&decoded) != nil {
-		b.fault(n, node.CodeInvalid, path, "!!binary must be followed by base64")
+		b.add(&b.errors, n, node.CodeInvalid, "!!binary must be followed by base64")
 	}
 	return decoded
 }
 
-func (b *binder) bindBool(n *yaml.Node, target reflect.Value, path string) {
-	switch strings.ToLower(n.Value) {
-	case "true", "yes", "on":
-		target.SetBool(true)
-	case "false", "no", "off":
-		target.SetBool(false)
-	default:
-		b.fault(n, node.CodeWrongType, path, "must be true or false")
+func (b *binder) bindList(n *yaml.Node, target reflect.Value) {
+	target.Set(reflect.MakeSlice(target.Type(), len(n.Content), len(n.Content)))
+	for i, item := range n.Content {
+		b.enter(step{kind: reflect.Slice, index: i})
+		b.bind(item, target.Index(i))
+		b.leave()
 	}
 }
 
-func (b *binder) bindMap(n *yaml.Node, target reflect.Value, path string) {
+func (b *binder) bindMap(n *yaml.Node, target reflect.Value) {
+	if target.Type().Elem().Kind() == reflect.Interface {
+		target.Set(reflect.ValueOf(b.freeForm(n)))
+		return
+	}
 	target.Set(reflect.MakeMapWithSize(target.Type(), len(n.Content)/2))
+	name, item := reflect.New(target.Type().Key()).Elem(), reflect.New(target.Type().Elem()).Elem()
 	for key, value := range Entries(n) {
-		item := reflect.New(target.Type().Elem()).Elem()
+		b.enter(step{kind: reflect.Map, name: key.Value})
+		name.SetString(key.Value)
+		item.SetZero()
 		if item.Kind() == reflect.String && isNull(value) {
 			item.SetString(value.Value) // a label's value may be the word null
+			b.add(&b.warnings, value, node.CodeWrongType, fmt.Sprintf("is null, which is read as the text %q; give the value in quotes, or remove the key", value.Value))
 		}
-		b.bind(value, item, fmt.Sprintf("%s[%.*s]", path, maxPath, key.Value))
-		target.SetMapIndex(reflect.ValueOf(key.Value), item)
+		b.bind(value, item)
+		target.SetMapIndex(name, item)
+		b.leave()
 	}
 }
 
-func (b *binder) bindStruct(n *yaml.Node, target reflect.Value, path string) {
-	fields := fieldsOf(target.Type())
-	if path != "" {
-		path += "."
+func (b *binder) freeForm(n *yaml.Node) any {
+	b.warnOfOctal(n)
+	return FreeForm(n)
+}
+
+// octal matches the numbers whose leading zero changes their value.
+var octal = regexp.MustCompile(`^[-+]?0[0_]*[1-7]_*[0-7][0-7_]*$`)
+
+func (b *binder) warnOfOctal(n *yaml.Node) {
+	if n.Tag == tagInt && octal.MatchString(n.Value) {
+		b.add(&b.warnings, n, node.CodeInvalid, "has a leading zero, so YAML reads it as an octal number (010 is 8); remove the zero")
 	}
-	for key, value := range Entries(n) {
-		if index, ok := fields[key.Value]; ok {
-			b.bind(value, target.Field(index), path+key.Value)
-		} else if len(b.faults) < maxFaults {
-			b.fault(key, node.CodeUnknownField, path+key.Value, unknownField(key.Value, fields))
+	for i, child := range n.Content {
+		switch {
+		case child.Kind == yaml.ScalarNode && child.Tag != tagInt:
+			continue
+		case n.Kind == yaml.SequenceNode:
+			b.enter(step{kind: reflect.Slice, index: i})
+		case i%2 == 1:
+			b.enter(step{kind: reflect.Struct, name: n.Content[i-1].Value})
+		default: // a key
+			continue
 		}
+		b.warnOfOctal(child)
+		b.leave()
+	}
+}
+
+func (b *binder) bindStruct(n *yaml.Node, target reflect.Value) {
+	fields := fieldsOf(target.Type())
+	for key, value := range Entries(n) {
+		b.enter(step{kind: reflect.Struct, name: key.Value})
+		if index, ok := fields[key.Value]; ok {
+			b.bind(value, target.Field(index))
+		} else if len(b.errors) < maxFindings {
+			b.add(&b.errors, key, node.CodeUnknownField, unknownField(key.Value, fields))
+		}
+		b.leave()
 	}
 }
 
 func unknownField(name string, fields map[string]int) string {
 	nearest := otherNames[strings.ToLower(name)]
-	if _, ok := fields[nearest]; !ok {
-		nearest, _ = suggest.Nearest(name, maps.Keys(fields))
+	_, likely := fields[nearest]
+	if !likely {
+		nearest, likely = suggest.Nearest(name, maps.Keys(fields))
 	}
-	return "unknown field; the nearest known one is " + nearest
+	const fewFields = 8
+	switch {
+	case likely:
+		return "unknown field; the nearest known one is " + nearest
+	case len(fields) <= fewFields:
+		return "unknown field; the known ones are " + strings.Join(tree.SortedKeys(fields), ", ")
+	default:
+		return "unknown field; remove it, or look up its name in docs/requests.md"
+	}
+}
+
+var fieldIndexes sync.Map
+
+// fieldsOf maps a struct's JSON names to the indexes of its fields.
+func fieldsOf(t reflect.Type) map[string]int {
+	cached, _ := fieldIndexes.Load(t)
+	fields, ok := cached.(map[string]int)
+	if !ok {
+		fields = map[string]int{}
+		for i := range t.NumField() {
+			if name, _, _ := strings.Cut(t.Field(i).Tag.Get("json"), ","); name != "" && name != "-" {
+				fields[name] = i
+			}
+		}
+		fieldIndexes.Store(t, fields)
+	}
+	return fields
 }

@@ -1,12 +1,16 @@
 // Package document reads the JSON and YAML that people write: requests,
 // profiles, clients files and custom data. It accepts the ways files get saved,
-// bounds what a document can cost, and reports faults with their position.
+// bounds what a document can cost, and reports errors with their position.
+//
+// Text is converted to UTF-8 (text.go), parsed into a tree (json.go or yaml.go),
+// and the tree is copied into a Go value (bind.go).
 package document
 
 import (
 	"bytes"
 	"fmt"
 	"reflect"
+	"sync"
 
 	"go.yaml.in/yaml/v3"
 
@@ -42,54 +46,76 @@ func syntaxErrorAt(at *yaml.Node, format string, args ...any) *SyntaxError {
 	return &SyntaxError{Line: at.Line, Column: at.Column, Message: fmt.Sprintf(format, args...)}
 }
 
-// Decode fills the struct at target from one JSON or YAML document, going by its
-// json tags. A scalar given for a string is taken as it was typed.
+func syntaxErrorAtOffset(data []byte, offset int, message string) *SyntaxError {
+	before := data[:min(offset, len(data))]
+	return &SyntaxError{Line: 1 + bytes.Count(before, []byte("\n")), Column: len(before) - bytes.LastIndexByte(before, '\n'), Message: message}
+}
+
+// Decode is Read for callers that have nowhere to show a warning.
+func Decode[T any](data []byte, target *T) error {
+	_, err := Read(data, target)
+	return err
+}
+
+var jsonParsers = sync.Pool{New: func() any { return new(jsonParser) }}
+
+// Read fills the struct at target from one JSON or YAML document, going by its
+// json tags. A scalar given for a string is taken as it was typed. The warnings
+// are of values that may not mean what their writer thinks.
 //
 // A *SyntaxError means that nothing was read. A *node.InvalidError lists unknown
 // fields and wrong types; target then holds everything else. Neither quotes a value.
-func Decode[T any](data []byte, target *T) error {
+func Read[T any](data []byte, target *T) (warnings []node.Finding, err error) {
+	parser, _ := jsonParsers.Get().(*jsonParser)
+	defer func() {
+		parser.reset()
+		jsonParsers.Put(parser)
+	}()
 	data = UTF8(data)
-	if readClean(data, target) {
-		return nil
-	}
-	*target = *new(T)
-	roots, err := Parse(data)
-	if err != nil {
-		return withCurlHint(err, data)
-	}
+	roots, err := parse(data, parser)
 	switch {
+	case err != nil:
+		return nil, withCurlHint(err, data)
 	case len(roots) == 0:
-		return withCurlHint(&SyntaxError{Message: "the document is empty"}, data)
+		return nil, withCurlHint(&SyntaxError{Message: "the document is empty"}, data)
 	case len(roots) > 1:
-		return syntaxErrorAt(roots[1], "a second YAML document starts here; send only one")
+		return nil, syntaxErrorAt(roots[1], "a second YAML document starts here; send only one")
 	case roots[0].Kind != yaml.MappingNode:
-		return notAnObject(roots[0], data)
+		return nil, notAnObject(roots[0], data)
 	}
-	var b binder
-	b.bind(roots[0], reflect.ValueOf(target).Elem(), "")
-	if len(b.faults) > 0 {
-		return &node.InvalidError{Findings: b.faults}
+	return Bind(roots[0], target)
+}
+
+// Bind is Read for a tree from Parse, or a part of one.
+func Bind[T any](n *yaml.Node, target *T) (warnings []node.Finding, err error) {
+	*target = *new(T)
+	b := binder{path: make([]step, 0, 4)}
+	b.bind(n, reflect.ValueOf(target).Elem())
+	if len(b.errors) > 0 {
+		return b.warnings, &node.InvalidError{Findings: b.errors}
 	}
-	return nil
+	return b.warnings, nil
 }
 
 // Parse reads JSON, or a stream of YAML documents, into trees with aliases and
 // merge keys expanded. Empty documents are left out. Errors are *SyntaxError.
-func Parse(data []byte) ([]*yaml.Node, error) {
+func Parse(data []byte) ([]*yaml.Node, error) { return parse(data, new(jsonParser)) }
+
+func parse(data []byte, parser *jsonParser) ([]*yaml.Node, error) {
 	if err := checkEncoding(data); err != nil {
 		return nil, err
 	}
 	if !startsAsJSON(data) {
 		return parseYAML(data)
 	}
-	root, jsonErr := parseJSON(data)
-	if jsonErr == nil {
+	root, err := parser.parse(data)
+	if err == nil {
 		return []*yaml.Node{root}, nil
 	}
 	// {clusterName: x} is YAML's flow style. Text that opens with a quoted name
 	// was meant as JSON, where YAML would misread a comment or a missing quote.
 	if bytes.HasPrefix(bytes.TrimSpace(bytes.TrimSpace(data)[1:]), []byte(`"`)) {
-		return nil, jsonErr
+		return nil, err
 	}
 	return parseYAML(data)
 }

@@ -1,15 +1,18 @@
 package document
 
 import (
+	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
-	"reflect"
+	"os"
 	"strings"
 	"testing"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
 	"golang.org/x/text/encoding/unicode"
+	"sigs.k8s.io/yaml"
 
 	"github.com/userdataserver/userdata-server/render/node"
 )
@@ -94,7 +97,7 @@ func TestUnreadableDocuments(t *testing.T) {
 	}
 }
 
-func TestEveryFieldAtFaultIsNamed(t *testing.T) {
+func TestEveryWrongFieldIsNamed(t *testing.T) {
 	var got node.Options
 	err := Decode([]byte(`{"clusterName": "demo", "serviceCIDR": "x", "lables": {}, "ClusterEndpoint": "",
 "taints": [{"efect": "x"}], "kubeletFlags": "--v=2", "files": [{"content": ["hunter2"]}], "awsENILimitedPodDensity": "maybe"}`), &got)
@@ -110,22 +113,55 @@ awsENILimitedPodDensity: line 2, column 118: must be true or false`
 	}
 }
 
-func TestWhatProgramsSendTakesTheShortWay(t *testing.T) {
-	const all = `{"kubeletConfig": {"a": [0, -1.5e3, 12, null, {"b": true}]}, "caBundle": {"secretRef": {"id": "a"}}, "proxy": null,
-		"taints": ["a:NoSchedule"], "ignition": {"kubelet": {}, "reportProgress": false, "manifests": {"items": {"a": "b"}}}}`
-	for _, document := range []string{asJSON, all} {
-		if !readClean([]byte(document), new(node.Options)) {
-			t.Errorf("gave up on %s", document)
+func TestIntegers(t *testing.T) {
+	for text, want := range map[string]int{"1": 1, `"2"`: 2, "0": 0, "-3": -3, "010": 10} {
+		var got node.Options
+		if err := Decode([]byte("podNetwork: {reservedENIs: "+text+"}"), &got); err != nil || *got.PodNetwork.ReservedENIs != want {
+			t.Errorf("%s: got %+v, %v", text, got.PodNetwork, err)
+		}
+	}
+	for _, text := range []string{"1.5", "true", `"one"`, "[1]", "99999999999999999999"} {
+		err := Decode([]byte(`{"podNetwork": {"reservedENIs": `+text+"}}"), new(node.Options))
+		if fmt.Sprint(err) != "podNetwork.reservedENIs: line 1, column 33: must be a whole number" {
+			t.Errorf("%s: %v", text, err)
 		}
 	}
 }
 
-// Clean JSON takes a shorter way than the rest. Both must read it alike.
+func TestValuesThatMayNotMeanWhatTheySay(t *testing.T) {
+	for document, want := range map[string]string{
+		"kubeletConfig: {maxPods: 0110}":                           "kubeletConfig.maxPods",
+		"kubeletConfig: {a: [{b: 1}, {b: -0_17}]}":                 "kubeletConfig.a[1].b",
+		"kubeletConfig: {a: 0, b: 007, c: '010', d: 0o10, 010: e}": "",
+		"labels: {a: null, b: 'null', c: '', d: 010, e: }":         "labels[a] labels[e]",
+		`{"labels": {"a": null, "b": ""}, "proxy": null}`:          "labels[a]",
+	} {
+		warnings, err := Read([]byte(document), new(node.Options))
+		var fields []string
+		for _, warning := range warnings {
+			fields = append(fields, warning.Field)
+		}
+		if got := strings.Join(fields, " "); got != want || err != nil {
+			t.Errorf("%s: got %v and %v, want warnings for %q", document, warnings, err, want)
+		}
+	}
+}
+
+func TestOnlyNearNamesAreSuggested(t *testing.T) {
+	err := Decode([]byte("subnets: []\nproxy: {address: a}"), new(node.Options))
+	want := `subnets: line 1, column 1: unknown field; remove it, or look up its name in docs/requests.md
+proxy.address: line 2, column 9: unknown field; the known ones are httpProxy, httpsProxy, noProxy`
+	if diff := cmp.Diff(want, fmt.Sprint(err)); diff != "" {
+		t.Error(diff)
+	}
+}
+
+// Our JSON parser must accept what the library does, and read it as the standard library does.
 func FuzzDecode(f *testing.F) {
 	for _, seed := range []string{
-		asYAML, asJSON, aliasBomb(), "\xff\xfea\x00",
-		`{"kubeletConfig": {"a": [1.50, null, {"b": true}]}, "caBundle": {"secretRef": {"id": "a"}}, "labels": {"a": null}, "taints": [null, "a"]}`,
-		`{"kubeletConfig": {"a": [0, -1.5e3, 12, null, {"b": true}]}, "caBundle": {"secretRef": {"id": "\u00e9\ud83d\ude00"}}, "labels": {"a": "b"}, "taints": [null, "a"]}`,
+		asYAML, asJSON, aliasBomb(), "\xff\xfea\x00", `{"a": 1,}`, `{"a": [1,]}`, `{1: 2}`, `{"a": 01}`, `{"a" "b"}`, `{"a": "\ud800"}`, "{\"a\": \"\t\"}",
+		`{"a": "\\", "\u0061": 1}`, `{"a": nul}`, "{}\x00", `{"a": 1"b"}`, `{"a": [}`,
+		`{"kubeletConfig": {"a": [0, -1.5e3, 12, null, {"b": true}]}, "caBundle": {"secretRef": {"id": "\u00e9\ud83d\ude00"}}, "labels": {"a": null}, "taints": [null, "a"]}`,
 		`{"ignition": {"kubelet": {}, "reportProgress": false, "manifests": {"items": {"a": "b", "c": {"url": "d"}}}}}`,
 	} {
 		f.Add([]byte(seed))
@@ -137,18 +173,39 @@ func FuzzDecode(f *testing.F) {
 			t.Fatalf("an error of type %T", err)
 		}
 		LinesOf(data)
-		var short, long node.Options
-		if !readClean(data, &short) {
+		if !startsAsJSON(data) {
 			return
 		}
-		root, err := parseJSON(data)
-		if err != nil {
-			t.Fatalf("only the short way reads it: %v", err)
+		root, err := new(jsonParser).parse(data)
+		if isTooLarge := err != nil && strings.Contains(err.Error(), " over "); !isTooLarge && (err == nil) != jsontext.Value(data).IsValid() {
+			t.Fatalf("the library disagrees: %v", err)
 		}
-		var b binder
-		b.bind(root, reflect.ValueOf(&long).Elem(), "")
-		if diff := cmp.Diff(short, long, cmpopts.EquateEmpty()); diff != "" || len(b.faults) > 0 {
-			t.Fatalf("%v\n%s", b.faults, diff)
+		if err != nil {
+			return
+		}
+		var want any
+		decoder := json.NewDecoder(bytes.NewReader(data))
+		decoder.UseNumber()
+		if err := decoder.Decode(&want); err != nil || !cmp.Equal(want, FreeForm(root)) {
+			t.Fatalf("%v\n%s", err, cmp.Diff(want, FreeForm(root)))
 		}
 	})
+}
+
+func BenchmarkDecode(b *testing.B) {
+	request, err := os.ReadFile("../../../bench/workloads/nodeadm.json")
+	requestAsYAML, yamlErr := yaml.JSONToYAML(request)
+	if err := errors.Join(err, yamlErr); err != nil {
+		b.Fatal(err)
+	}
+	for name, data := range map[string][]byte{"JSON": request, "YAML": requestAsYAML} {
+		b.Run(name, func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				if err := Decode(data, new(node.Options)); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
 }

@@ -3,6 +3,7 @@ package document
 import (
 	"bytes"
 	"regexp"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -66,23 +67,18 @@ func checkEncoding(data []byte) error {
 		}
 		offset += size
 	}
-	at := cursor{data: data}
-	line, column := at.advance(offset)
-	return &SyntaxError{Line: line, Column: column, Message: "the text is not UTF-8; save it as UTF-8"}
+	return syntaxErrorAtOffset(data, offset, "the text is not UTF-8; save it as UTF-8")
 }
 
-// cursor turns rising byte offsets into lines and columns.
-type cursor struct {
-	data                        []byte
-	offset, newlines, lineStart int
-}
-
-func (c *cursor) advance(offset int) (line, column int) {
-	for ; c.offset < min(offset, len(c.data)); c.offset++ {
-		if c.data[c.offset] == '\n' {
-			c.newlines++
-			c.lineStart = c.offset + 1
-		}
+// Bool reads every spelling of a boolean that a request, a query or a setting
+// may have: those of strconv.ParseBool, and yes, no, on and off in any case.
+func Bool(text string) (value, ok bool) {
+	switch text = strings.ToLower(text); text {
+	case "yes", "on":
+		return true, true
+	case "no", "off":
+		return false, true
 	}
-	return c.newlines + 1, c.offset - c.lineStart + 1
+	value, err := strconv.ParseBool(text)
+	return value, err == nil
 }

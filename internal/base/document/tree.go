@@ -21,6 +21,32 @@ func Entries(mapping *yaml.Node) iter.Seq2[*yaml.Node, *yaml.Node] {
 	}
 }
 
+// repeatedKey returns the first key of a mapping that an earlier one equals, or
+// nil. Merge keys may repeat.
+func repeatedKey(mapping *yaml.Node) *yaml.Node {
+	const comparedInPairs = 2 * 16 // cheaper than a map, for the usual few keys
+	var seen map[string]bool
+	if len(mapping.Content) > comparedInPairs {
+		seen = make(map[string]bool, len(mapping.Content)/2)
+	}
+	for i := 0; i < len(mapping.Content); i += 2 {
+		switch key := mapping.Content[i]; {
+		case key.Tag == tagMerge:
+		case seen == nil:
+			for j := 0; j < i; j += 2 {
+				if earlier := mapping.Content[j]; earlier.Value == key.Value && earlier.Tag != tagMerge {
+					return key
+				}
+			}
+		case seen[key.Value]:
+			return key
+		default:
+			seen[key.Value] = true
+		}
+	}
+	return nil
+}
+
 // FreeForm converts a tree from Parse to maps, lists, strings, booleans, nil and
 // json.Number.
 func FreeForm(n *yaml.Node) any {
@@ -124,7 +150,7 @@ func LinesOf(data []byte) Lines {
 const maxPath = 400
 
 func isNull(n *yaml.Node) bool {
-	return n.Kind == yaml.ScalarNode && n.ShortTag() == tagNull
+	return n.Kind == yaml.ScalarNode && n.Tag != tagString && n.ShortTag() == tagNull
 }
 
 // Measure returns the number of values in a tree, and the bytes of text in them.

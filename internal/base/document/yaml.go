@@ -26,12 +26,15 @@ const (
 // hundred bytes for each value, and every value follows one of these characters.
 const maxIndicators = 2 * MaxValues
 
-func parseYAML(data []byte) ([]*yaml.Node, error) {
-	indicators := 0
+func countIndicators(data []byte) (count int) {
 	for _, indicator := range []string{",", ":", "- ", "-\n", "-\r", "-\t", "?", "[", "{"} {
-		indicators += bytes.Count(data, []byte(indicator))
+		count += bytes.Count(data, []byte(indicator))
 	}
-	if indicators > maxIndicators {
+	return count
+}
+
+func parseYAML(data []byte) ([]*yaml.Node, error) {
+	if len(data) > maxIndicators && countIndicators(data) > maxIndicators {
 		return nil, &SyntaxError{Message: fmt.Sprintf("the document has over %d of the characters that start a YAML value, those in text included; make it smaller, or send JSON", maxIndicators)}
 	}
 	var (
@@ -123,9 +126,27 @@ func expand(n *yaml.Node, depth int, spent *budget) (*yaml.Node, error) {
 		}
 	}
 	if out.Kind == yaml.MappingNode {
-		return out, applyMergeKeys(out)
+		return out, checkKeys(out)
 	}
 	return out, nil
+}
+
+// checkKeys refuses keys that are repeated or not plain text, and applies merge keys.
+func checkKeys(mapping *yaml.Node) error {
+	hasMergeKey := false
+	for key := range Entries(mapping) {
+		if key.Kind != yaml.ScalarNode {
+			return syntaxErrorAt(key, "a key must be plain text; quote a value that starts with {{")
+		}
+		hasMergeKey = hasMergeKey || key.Tag == tagMerge
+	}
+	if key := repeatedKey(mapping); key != nil {
+		return syntaxErrorAt(key, "%s", repeatedField(key.Value))
+	}
+	if hasMergeKey {
+		return applyMergeKeys(mapping)
+	}
+	return nil
 }
 
 // applyMergeKeys replaces each << with the entries that the mapping lacks.
@@ -134,14 +155,10 @@ func applyMergeKeys(mapping *yaml.Node) error {
 	seen := make(map[string]bool, len(mapping.Content)/2)
 	for key, value := range Entries(mapping) {
 		switch {
-		case key.Kind != yaml.ScalarNode:
-			return syntaxErrorAt(key, "a key must be plain text; quote a value that starts with {{")
 		case key.Tag == tagMerge && value.Kind == yaml.SequenceNode:
 			sources = append(sources, value.Content...)
 		case key.Tag == tagMerge:
 			sources = append(sources, value)
-		case seen[key.Value]:
-			return syntaxErrorAt(key, "%s", repeatedField(key.Value))
 		default:
 			seen[key.Value] = true
 			own = append(own, key, value)

@@ -23,6 +23,8 @@ func fill(v reflect.Value) {
 		v.SetMapIndex(reflect.ValueOf("a"), reflect.Zero(v.Type().Elem()))
 	case reflect.Bool:
 		v.SetBool(true)
+	case reflect.Int:
+		v.SetInt(1)
 	default:
 		v.SetString("a")
 	}

@@ -29,14 +29,13 @@ type Config struct {
 // Pipeline is safe for concurrent use.
 type Pipeline struct {
 	config   Config
-	requests *document.Requests
 	renderer atomic.Pointer[render.Renderer]
 	workers  *workers
 }
 
 // New returns a Pipeline.
 func New(config Config) *Pipeline {
-	p := &Pipeline{config: config, requests: document.NewRequests(), workers: newWorkers()}
+	p := &Pipeline{config: config, workers: newWorkers()}
 	p.Forget()
 	return p
 }
@@ -140,7 +139,7 @@ func (p *Pipeline) Run(ctx context.Context, request *Request) (*Output, error) {
 // decode returns the options that could be read, and the faults of those that couldn't.
 func (p *Pipeline) decode(request *Request) (*node.Options, []node.Finding, error) {
 	options := new(node.Options)
-	err := p.requests.Decode(request.Body, options)
+	err := document.Decode(request.Body, options)
 	if syntax, ok := errors.AsType[*document.SyntaxError](err); ok {
 		return nil, nil, &Error{Kind: Unreadable, Detail: syntax.Error()}
 	}
