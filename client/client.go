@@ -8,7 +8,6 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -19,6 +18,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json"
+
+	"github.com/userdataserver/userdata-server/internal/base/jsonenc"
 	"github.com/userdataserver/userdata-server/render/node"
 )
 
@@ -104,8 +106,8 @@ type Params struct {
 	PointerExpiresAt time.Time
 }
 
-func (p Params) query() string {
-	values := url.Values{"format": {"json"}}
+func (p Params) query(format string) url.Values {
+	values := url.Values{"format": {format}}
 	set := func(wanted bool, name, value string) {
 		if wanted {
 			values.Set(name, value)
@@ -117,26 +119,63 @@ func (p Params) query() string {
 	set(p.DryRun, "dryRun", "true")
 	set(!p.PointerExpiresAt.IsZero(), "delivery", "pointer")
 	set(!p.PointerExpiresAt.IsZero(), "expiresAt", p.PointerExpiresAt.UTC().Format(time.RFC3339))
-	return values.Encode()
+	return values
 }
 
 // Render returns a family's userdata. The envelope's UserDataBase64 is what the
-// EC2 API takes. A refusal is an *Error. Overload and network failures are tried
-// again, which is safe because rendering has no side effects.
+// EC2 API takes. family may be empty if the options have one.
+//
+// A refusal is an *Error. Like every call, it is tried again after overload or a
+// network failure, which is safe because no call has side effects.
 func (c *Client) Render(ctx context.Context, family string, options *node.Options, params Params) (*node.Envelope, error) {
+	answer, err := c.postOptions(ctx, family, options, params.query("json"))
+	return decode(answer, err, func(envelope *node.Envelope) bool { return envelope.UserDataBase64 != "" })
+}
+
+// Explain returns the settings that the node would end up with, and where each
+// comes from. It refuses what Render does.
+func (c *Client) Explain(ctx context.Context, family string, options *node.Options, params Params) (*node.Report, error) {
+	answer, err := c.postOptions(ctx, family, options, params.query("explain"))
+	return decode(answer, err, isReport)
+}
+
+func isReport(report *node.Report) bool { return report.Settings != nil }
+
+func (c *Client) postOptions(ctx context.Context, family string, options *node.Options, query url.Values) ([]byte, error) {
 	if options == nil || len(options.ProfileUserData) > 0 {
 		return nil, errors.New("client: options must be given, without ProfileUserData, which only a server can fill")
 	}
-	body, err := json.Marshal(options)
+	if family = cmp.Or(family, options.Family); family == "" {
+		return nil, errors.New("client: name a family, in the call or in the options")
+	}
+	body, err := jsonenc.Compact(options)
 	if err != nil {
 		return nil, fmt.Errorf("client: %w", err)
 	}
-	target := c.base.JoinPath("v1", "userdata", url.PathEscape(family))
-	target.RawQuery = params.query()
+	return c.post(ctx, "userdata/"+url.PathEscape(family), query, "application/json", body)
+}
+
+// decode reads the answer of a call. isOurs tells it from any other JSON object.
+func decode[T any](answer []byte, err error, isOurs func(*T) bool) (*T, error) {
+	if err != nil {
+		return nil, err
+	}
+	var value T
+	// The decoder's own error could quote the userdata.
+	if json.Unmarshal(answer, &value) != nil || !isOurs(&value) {
+		return nil, errors.New("client: the answer is not from a userdata-server; check the URL")
+	}
+	return &value, nil
+}
+
+// post returns the body of a 200 answer, trying again while that may help.
+func (c *Client) post(ctx context.Context, route string, query url.Values, contentType string, body []byte) ([]byte, error) {
+	target := c.base.JoinPath("v1", route)
+	target.RawQuery = query.Encode()
 	for attempt := 1; ; attempt++ {
-		envelope, err := c.try(ctx, target.String(), body)
+		answer, err := c.postOnce(ctx, target.String(), contentType, body)
 		if err == nil || attempt >= c.config.Attempts {
-			return envelope, err
+			return answer, err
 		}
 		if wait, worthIt := retryDelay(err, attempt); !worthIt || !sleep(ctx, wait) {
 			return nil, err
@@ -144,12 +183,12 @@ func (c *Client) Render(ctx context.Context, family string, options *node.Option
 	}
 }
 
-func (c *Client) try(ctx context.Context, target string, body []byte) (*node.Envelope, error) {
+func (c *Client) postOnce(ctx context.Context, target, contentType string, body []byte) ([]byte, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, target, bytes.NewReader(body))
 	if err != nil {
 		return nil, fmt.Errorf("client: %w", err)
 	}
-	request.Header.Set("Content-Type", "application/json")
+	request.Header.Set("Content-Type", contentType)
 	if err := c.authorize(request); err != nil {
 		return nil, err
 	}
@@ -165,12 +204,7 @@ func (c *Client) try(ctx context.Context, target string, body []byte) (*node.Env
 	case response.StatusCode != http.StatusOK:
 		return nil, newError(response, answer)
 	}
-	var envelope node.Envelope
-	// The decoder's own error could quote the userdata.
-	if json.Unmarshal(answer, &envelope) != nil || envelope.UserDataBase64 == "" {
-		return nil, errors.New("client: the answer is not from a userdata-server; check the URL")
-	}
-	return &envelope, nil
+	return answer, nil
 }
 
 func (c *Client) authorize(request *http.Request) error {

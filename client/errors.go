@@ -1,17 +1,18 @@
 package client
 
 import (
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json"
+
 	"github.com/userdataserver/userdata-server/render/node"
 )
 
-// Error is an answer other than 200. Its Errors list the fields at fault.
+// Error is an answer other than 200. Its Errors list the fields that are wrong.
 type Error struct {
 	node.Problem
 	// RetryAfter is how long the server asked us to wait, or 0.

@@ -12,12 +12,16 @@ import (
 // check renders the profile alone, and returns the faults that no request could
 // mend. It must suit every family that its selector lists, or else at least one.
 func (p *Profile) check(renderer *render.Renderer) []node.Finding {
-	for _, family := range p.families {
+	var families []string
+	if p.selector != nil {
+		families = p.selector.families
+	}
+	for _, family := range families {
 		if faults := p.faultsOn(renderer, family); len(faults) > 0 {
 			return faults
 		}
 	}
-	if len(p.families) > 0 {
+	if len(families) > 0 {
 		return nil
 	}
 	var inBlocks, fewest []node.Finding

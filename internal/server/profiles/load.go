@@ -9,8 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"github.com/userdataserver/userdata-server/internal/base/document"
 	"github.com/userdataserver/userdata-server/render"
 	"github.com/userdataserver/userdata-server/render/node"
@@ -19,15 +17,9 @@ import (
 // file is the format of a profile.
 type file struct {
 	// Version is of the format. It is 1 when left out.
-	Version  string       `json:"version"`
-	Selector *selector    `json:"selector"`
-	Options  node.Options `json:"options"`
-}
-
-type selector struct {
-	MatchLabels      map[string]string                 `json:"matchLabels"`
-	MatchExpressions []metav1.LabelSelectorRequirement `json:"matchExpressions"`
-	Families         []string                          `json:"families"`
+	Version  string        `json:"version"`
+	Selector *selectorSpec `json:"selector"`
+	Options  node.Options  `json:"options"`
 }
 
 var (
@@ -35,7 +27,7 @@ var (
 	profileName = regexp.MustCompile(`^[A-Za-z0-9][\w.-]*$`)
 )
 
-// Load reads every profile in a directory. Its error has a line for each fault,
+// Load reads every profile in a directory. Its error has a line for each mistake,
 // with the file's name and line.
 func Load(dir string) (*Set, error) {
 	entries, err := os.ReadDir(dir)
@@ -44,7 +36,7 @@ func Load(dir string) (*Set, error) {
 	}
 	set := &Set{byName: map[string]*Profile{}}
 	renderer := render.New()
-	var faults []error
+	var errs []error
 	for _, entry := range entries {
 		path, extension := filepath.Join(dir, entry.Name()), filepath.Ext(entry.Name())
 		// A mounted ConfigMap keeps its versions in hidden entries, and links to them.
@@ -58,17 +50,17 @@ func Load(dir string) (*Set, error) {
 		profile, err := loadFile(renderer, path, name)
 		switch {
 		case err != nil:
-			faults = append(faults, err)
+			errs = append(errs, err)
 		case set.Has(name):
-			faults = append(faults, fmt.Errorf("%s: another file is also the profile %s; rename one", path, name))
+			errs = append(errs, fmt.Errorf("%s: another file is also the profile %s; rename one", path, name))
 		default:
 			if set.byName[name] = profile; profile.selector != nil {
 				set.selecting = append(set.selecting, profile)
 			}
 		}
 	}
-	if len(faults) > 0 {
-		return nil, errors.Join(faults...)
+	if len(errs) > 0 {
+		return nil, errors.Join(errs...)
 	}
 	slices.SortFunc(set.selecting, func(a, b *Profile) int { return strings.Compare(a.Name, b.Name) })
 	return set, nil
@@ -83,16 +75,16 @@ func loadFile(renderer *render.Renderer, path, name string) (*Profile, error) {
 		return nil, err
 	}
 	var content file
-	var faults []error
+	var errs []error
 	if err := document.Decode(data, &content); err != nil {
 		invalid, ok := errors.AsType[*node.InvalidError](err)
 		if !ok {
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}
 		for _, finding := range invalid.Findings {
-			faults = append(faults, fmt.Errorf("%s: %s", path, finding))
+			errs = append(errs, fmt.Errorf("%s: %s", path, finding))
 		}
-		return nil, errors.Join(faults...)
+		return nil, errors.Join(errs...)
 	}
 	profile, findings := content.profile(name)
 	if len(findings) == 0 {
@@ -103,39 +95,26 @@ func loadFile(renderer *render.Renderer, path, name string) (*Profile, error) {
 	}
 	lines := document.LinesOf(data)
 	for _, finding := range findings {
-		faults = append(faults, fmt.Errorf("%s: line %d: %s", path, lines.Find(finding.Field), finding))
+		errs = append(errs, fmt.Errorf("%s: line %d: %s", path, lines.Find(finding.Field), finding))
 	}
-	return nil, errors.Join(faults...)
+	return nil, errors.Join(errs...)
 }
 
 func (f *file) profile(name string) (*Profile, []node.Finding) {
 	var findings []node.Finding
-	fault := func(field, message string) {
+	invalid := func(field, message string) {
 		findings = append(findings, node.Finding{Code: node.CodeInvalid, Field: field, Message: message})
 	}
 	if f.Version != "" && f.Version != "1" {
-		fault("version", "this release reads only version 1")
+		invalid("version", "this release reads only version 1")
 	}
 	if len(f.Options.Profiles) > 0 {
-		fault("options.profiles", "a profile can't name others; name them all in the request")
+		invalid("options.profiles", "a profile can't name others; name them all in the request")
 	}
 	profile := &Profile{Name: name, options: f.Options}
 	if f.Selector == nil {
 		return profile, findings
 	}
-	var err error
-	profile.selector, err = metav1.LabelSelectorAsSelector(&metav1.LabelSelector{
-		MatchLabels: f.Selector.MatchLabels, MatchExpressions: f.Selector.MatchExpressions,
-	})
-	if err != nil {
-		fault("selector", err.Error())
-	}
-	for i, alias := range f.Selector.Families {
-		family, err := render.FamilyName(alias)
-		if err != nil {
-			fault(fmt.Sprintf("selector.families[%d]", i), err.Error())
-		}
-		profile.families = append(profile.families, family)
-	}
+	profile.selector = f.Selector.compile(invalid)
 	return profile, findings
 }

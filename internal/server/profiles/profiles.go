@@ -5,8 +5,6 @@ package profiles
 import (
 	"slices"
 
-	"k8s.io/apimachinery/pkg/labels"
-
 	"github.com/userdataserver/userdata-server/render/node"
 )
 
@@ -15,9 +13,7 @@ type Profile struct {
 	Name    string
 	options node.Options
 	// selector is nil for a profile that applies only by name.
-	selector labels.Selector
-	// families, unless empty, are the only ones that the selector matches.
-	families []string
+	selector *selector
 }
 
 // Set is the profiles of one directory. A nil Set has none.
@@ -54,15 +50,10 @@ func (s *Set) Select(family string, request *node.Options) []*Profile {
 	if len(s.selecting) == 0 {
 		return named
 	}
-	var ofNamed map[string]string
-	for _, profile := range named {
-		ofNamed = byKey(ofNamed, profile.options.Labels)
-	}
-	seen := labels.Set(byKey(ofNamed, request.Labels))
+	seen := subjectOf(family, request, named)
 	var selected []*Profile
 	for _, profile := range s.selecting {
-		suitsFamily := len(profile.families) == 0 || slices.Contains(profile.families, family)
-		if suitsFamily && profile.selector.Matches(seen) && !slices.Contains(named, profile) {
+		if profile.selector.matches(&seen) && !slices.Contains(named, profile) {
 			selected = append(selected, profile)
 		}
 	}

@@ -42,6 +42,11 @@ func TestSelect(t *testing.T) {
 		"c-gpu.json":   `{"selector": {"matchExpressions": [{"key": "gpu", "operator": "In", "values": [1, true]}]}}`,
 		"labels.yaml":  "options: {labels: {cni: calico}}",
 		"d-chain.yaml": "selector: {matchLabels: {chain: 'yes'}}\noptions: {labels: {gpu: '1'}}",
+		"e-karpenter":  "selector: {launchers: [karpenter, managed-node-group]}",
+		"f-calico":     "selector: {launchers: [self], clusterSelector: {matchLabels: {cni: calico}}}",
+		"g-prod":       "selector: {matchLabels: {a: b}, clusterSelector: {matchExpressions: [{key: prod, operator: Exists}]}}",
+		"cluster":      "options: {clusterLabels: {cni: calico}}",
+		"launcher":     "options: {launcher: karpenter}",
 		"README.md":    "not a profile",
 		".hidden.yaml": "not a profile",
 	})
@@ -55,6 +60,12 @@ func TestSelect(t *testing.T) {
 		{"eks", "profiles: [labels]\nlabels: {cni: other}", "b-all labels"},
 		{"eks", "profiles: [b-all, c-gpu, b, c-gpu]", "b-all b c-gpu"},
 		{"eks", "labels: {chain: 'yes'}", "b-all d-chain"},
+		{"eks", "launcher: karpenter\nclusterLabels: {cni: calico}", "b-all e-karpenter"},
+		{"eks", "clusterLabels: {cni: calico, prod: a}", "b-all f-calico"},
+		{"eks", "clusterLabels: {prod: a}\nlabels: {a: b}", "b-all g-prod"},
+		{"eks", "profiles: [cluster]", "b-all f-calico cluster"},
+		{"eks", "profiles: [cluster, launcher]", "b-all e-karpenter cluster launcher"},
+		{"eks", "profiles: [launcher]\nlauncher: self", "b-all launcher"},
 	} {
 		var names []string
 		for _, profile := range set.Select(c.family, parse(t, c.request)) {
@@ -136,17 +147,19 @@ func TestApplyDropsNoField(t *testing.T) {
 
 func TestBadProfiles(t *testing.T) {
 	for content, want := range map[string]string{
-		"options:\n  a: b: c":                            "p.yaml: line 2",
-		"options:\n  lables: {}":                         "line 2, column 3: unknown field; the nearest known one is labels",
-		"version: 2":                                     "line 1: version",
-		"options:\n  profiles: [a]":                      "line 2: options.profiles",
-		"selector:\n  families: [ubuntu]":                "line 2: selector.families[0]: unknown family",
-		"selector: {matchExpressions: [{operator: Is}]}": "line 1: selector",
-		"options:\n  labels:\n    k8s.io/a: b":           "line 3: options.labels[k8s.io/a]: kubelet refuses",
-		"options:\n  taints:\n    - a":                   "line 3: options.taints[0].effect",
-		"options:\n  caBundle: {secretRef: {}}":          "line 2: options.caBundle.secretRef.id",
-		"options:\n  ignition:\n    variant: x":          "line 3: options.ignition.variant",
-		"options:\n  customUserData: '[settings.a'":      "invalid TOML",
+		"options:\n  a: b: c":                                   "p.yaml: line 2",
+		"options:\n  lables: {}":                                "line 2, column 3: unknown field; the nearest known one is labels",
+		"selector:\n  launchers: [asg]":                         "line 2: selector.launchers[0]: must be",
+		"selector:\n  clusterSelector: {matchLabels: {a b: c}}": "line 2: selector.clusterSelector",
+		"version: 2":                                                                 "line 1: version",
+		"options:\n  profiles: [a]":                                                  "line 2: options.profiles",
+		"selector:\n  families: [ubuntu]":                                            "line 2: selector.families[0]: unknown family",
+		"selector: {matchExpressions: [{operator: Is}]}":                             "line 1: selector",
+		"options:\n  labels:\n    k8s.io/a: b":                                       "line 3: options.labels[k8s.io/a]: kubelet refuses",
+		"options:\n  taints:\n    - a":                                               "line 3: options.taints[0].effect",
+		"options:\n  caBundle: {secretRef: {}}":                                      "line 2: options.caBundle.secretRef.id",
+		"options:\n  ignition:\n    variant: x":                                      "line 3: options.ignition.variant",
+		"options:\n  customUserData: '[settings.a'":                                  "invalid TOML",
 		"selector: {families: [eks, bottlerocket]}\noptions:\n  files: [{path: /a}]": "line 3: options.files: the bottlerocket family",
 	} {
 		if _, err := load(t, map[string]string{"p.yaml": content}); err == nil || !strings.Contains(err.Error(), want) {
