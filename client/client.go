@@ -129,13 +129,25 @@ func (p Params) query(format string) url.Values {
 // network failure, which is safe because no call has side effects.
 func (c *Client) Render(ctx context.Context, family string, options *node.Options, params Params) (*node.Envelope, error) {
 	answer, err := c.postOptions(ctx, family, options, params.query("json"))
-	return decode(answer, err, func(envelope *node.Envelope) bool { return envelope.UserDataBase64 != "" })
+	return decode(answer, err, func(envelope *node.Envelope) bool { return envelope.Family != "" || envelope.UserDataBase64 != "" })
 }
 
 // Explain returns the settings that the node would end up with, and where each
 // comes from. It refuses what Render does.
 func (c *Client) Explain(ctx context.Context, family string, options *node.Options, params Params) (*node.Report, error) {
 	answer, err := c.postOptions(ctx, family, options, params.query("explain"))
+	return decode(answer, err, isReport)
+}
+
+// Inspect reads userdata as the node would, and returns the settings that the node
+// ends up with. What is wrong with the userdata is in the report's Errors. An
+// empty family is detected.
+func (c *Client) Inspect(ctx context.Context, family string, userData []byte) (*node.Report, error) {
+	query := url.Values{}
+	if family != "" {
+		query.Set("family", family)
+	}
+	answer, err := c.post(ctx, "inspect", query, "application/octet-stream", userData)
 	return decode(answer, err, isReport)
 }
 

@@ -2,29 +2,34 @@ package handlers
 
 import (
 	_ "embed"
-	"encoding/json"
+	"maps"
 	"net/http"
 	"sync"
 
 	"github.com/userdataserver/userdata-server/internal/base/document"
+	"github.com/userdataserver/userdata-server/internal/base/jsonenc"
+	"github.com/userdataserver/userdata-server/internal/base/tree"
+	"github.com/userdataserver/userdata-server/internal/server/apischema"
 )
 
-// The description is kept as YAML, for people to edit. A test holds it equal to the handlers.
+// The routes are described in YAML, for people to edit. A test compares them with the handlers.
 //
 //go:embed openapi.yaml
 var openAPISource []byte
 
 var openAPIDocument = sync.OnceValue(func() []byte {
-	roots, err := document.Parse(openAPISource)
-	if err != nil {
-		panic(err)
-	}
-	encoded, err := json.MarshalIndent(document.FreeForm(roots[0]), "", "  ")
-	if err != nil {
-		panic(err)
-	}
-	return append(encoded, '\n')
+	description := mustParse(openAPISource)
+	maps.Copy(tree.As[tree.Map](description, "components", "schemas"), mustParse(apischema.JSON))
+	return jsonenc.Indented(description)
 })
+
+func mustParse(embedded []byte) tree.Map {
+	var object tree.Map
+	if err := document.Decode(embedded, &object); err != nil {
+		panic(err)
+	}
+	return object
+}
 
 func openAPI(w http.ResponseWriter, _ *http.Request) {
 	w.Header().Set("Content-Type", "application/json")

@@ -2,11 +2,9 @@ package handlers_test
 
 import (
 	"io"
-	"maps"
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -21,7 +19,6 @@ import (
 
 	"github.com/userdataserver/userdata-server/internal/server/pipeline"
 	"github.com/userdataserver/userdata-server/render"
-	"github.com/userdataserver/userdata-server/render/node"
 )
 
 var loaded struct {
@@ -113,44 +110,8 @@ func TestOpenAPIHasTheRoutesAndParameters(t *testing.T) {
 	sameSet(t, "families", describedFamilies, families)
 }
 
-// sameShape compares a schema with the Go type that it describes.
-func sameShape(t *testing.T, path string, schema *openapi3.Schema, goType reflect.Type) {
-	if len(schema.OneOf) > 0 { // a string, then the object
-		schema = schema.OneOf[1].Value
-	}
-	wanted := map[reflect.Kind]string{
-		reflect.String: "string", reflect.Bool: "boolean", reflect.Int: "integer", reflect.Slice: "array", reflect.Map: "object", reflect.Struct: "object",
-	}[goType.Kind()]
-	switch {
-	case goType.Kind() == reflect.Pointer:
-		sameShape(t, path, schema, goType.Elem())
-	case !schema.Type.Includes(wanted):
-		t.Errorf("%s is described as %v, not %s", path, schema.Type, wanted)
-	case goType.Kind() == reflect.Slice:
-		sameShape(t, path+"[]", schema.Items.Value, goType.Elem())
-	case goType.Kind() == reflect.Map && goType.Elem().Kind() != reflect.Interface:
-		sameShape(t, path+"[]", schema.AdditionalProperties.Schema.Value, goType.Elem())
-	case goType.Kind() == reflect.Struct:
-		var names []string
-		for field := range goType.Fields() {
-			if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "-" {
-				if names = append(names, name); schema.Properties[name] != nil {
-					sameShape(t, path+"."+name, schema.Properties[name].Value, field.Type)
-				}
-			}
-		}
-		sameSet(t, path, slices.Collect(maps.Keys(schema.Properties)), names)
-	}
-}
-
-func TestOpenAPIHasTheTypes(t *testing.T) {
+func TestTheExamplesSuitTheRequestSchema(t *testing.T) {
 	schemas := description(t, newFixture(t, "").router).Components.Schemas
-	for name, goType := range map[string]reflect.Type{
-		"Request": reflect.TypeFor[node.Options](), "Envelope": reflect.TypeFor[node.Envelope](),
-		"Problem": reflect.TypeFor[node.Problem](), "Family": reflect.TypeFor[render.Family](),
-	} {
-		sameShape(t, name, schemas[name].Value, goType)
-	}
 	validate := func(request string) error {
 		var value map[string]any
 		if err := yaml.Unmarshal([]byte(request), &value); err != nil {

@@ -14,12 +14,14 @@ import (
 	"github.com/userdataserver/userdata-server/render/node"
 )
 
-// file is the format of a profile.
-type file struct {
-	// Version is of the format. It is 1 when left out.
-	Version  string        `json:"version"`
-	Selector *selectorSpec `json:"selector"`
-	Options  node.Options  `json:"options"`
+// File is the format of a profile.
+type File struct {
+	// Version is that of the format. It is 1 when left out.
+	Version string `json:"version"`
+	// Selector makes the profile apply to every request that it matches.
+	Selector *Selector `json:"selector"`
+	// Options are any of a request's fields but profiles.
+	Options node.Options `json:"options"`
 }
 
 var (
@@ -74,7 +76,7 @@ func loadFile(renderer *render.Renderer, path, name string) (*Profile, error) {
 	if err != nil {
 		return nil, err
 	}
-	var content file
+	var content File
 	var errs []error
 	if err := document.Decode(data, &content); err != nil {
 		invalid, ok := errors.AsType[*node.InvalidError](err)
@@ -100,7 +102,7 @@ func loadFile(renderer *render.Renderer, path, name string) (*Profile, error) {
 	return nil, errors.Join(errs...)
 }
 
-func (f *file) profile(name string) (*Profile, []node.Finding) {
+func (f *File) profile(name string) (*Profile, []node.Finding) {
 	var findings []node.Finding
 	invalid := func(field, message string) {
 		findings = append(findings, node.Finding{Code: node.CodeInvalid, Field: field, Message: message})

@@ -13,13 +13,17 @@ import (
 	"github.com/userdataserver/userdata-server/render/node"
 )
 
-// selectorSpec is a selector as a profile's file has it.
-type selectorSpec struct {
+// Selector is a selector as a profile's file has it.
+type Selector struct {
+	// MatchLabels and MatchExpressions are conditions on the node's labels.
 	MatchLabels      map[string]string                 `json:"matchLabels"`
 	MatchExpressions []metav1.LabelSelectorRequirement `json:"matchExpressions"`
-	ClusterSelector  metav1.LabelSelector              `json:"clusterSelector"`
-	Families         []string                          `json:"families"`
-	Launchers        []node.Launcher                   `json:"launchers"`
+	// ClusterSelector holds conditions on the request's clusterLabels.
+	ClusterSelector metav1.LabelSelector `json:"clusterSelector"`
+	// Families, unless empty, are the only ones that match.
+	Families []string `json:"families"`
+	// Launchers, unless empty, are the only ones that match.
+	Launchers []node.Launcher `json:"launchers"`
 }
 
 // selector matches the requests for which all its conditions hold. An empty condition always holds.
@@ -29,7 +33,7 @@ type selector struct {
 	launchers             []node.Launcher
 }
 
-func (spec *selectorSpec) compile(invalid func(field, message string)) *selector {
+func (spec *Selector) compile(invalid func(field, message string)) *selector {
 	s := &selector{launchers: spec.Launchers}
 	var err error
 	if s.labels, err = metav1.LabelSelectorAsSelector(&metav1.LabelSelector{MatchLabels: spec.MatchLabels, MatchExpressions: spec.MatchExpressions}); err != nil {
