@@ -69,16 +69,16 @@ func splitFlags(r *report.Report, items []string, at report.Place) []flag {
 		itemAt := at.Index(i)
 		for _, word := range splitWords(item) {
 			last := len(flags) - 1
+			f, isFlag := parseFlag(word)
 			switch {
 			case len(flags) == maxFlags:
 				r.Errorf(itemAt, node.CodeTooLarge, "over %d flags; remove some", maxFlags)
 				return nil
 			case last >= 0 && flags[last].takes(word):
 				flags[last].value, flags[last].hasValue = word, true
-			case strings.HasPrefix(word, "--") && len(word) > 2, word == "-v", strings.HasPrefix(word, "-v="):
-				name, value, hasValue := strings.Cut(strings.TrimPrefix(word[1:], "-"), "=")
-				name = strings.ReplaceAll(name, "_", "-") // as kubelet does
-				flags = append(flags, flag{name: name, value: value, hasValue: hasValue, at: itemAt, spec: flagsByName[name]})
+			case isFlag:
+				f.at = itemAt
+				flags = append(flags, f)
 			default:
 				r.Errorf(itemAt, node.CodeInvalid, "%q is not a flag; write --name=value, with no spaces in the value", word)
 			}

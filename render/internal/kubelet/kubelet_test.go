@@ -74,3 +74,17 @@ func TestTablesNameRealFields(t *testing.T) {
 		t.Error("gates.txt must be sorted")
 	}
 }
+
+func TestParseFlags(t *testing.T) {
+	got := ParseFlags([]string{"--max_pods", "9", "--fail-swap-on", "word", "-v=x", "--node-ip=::"})
+	want := []ParsedFlag{
+		{Name: "max-pods", Value: "9", HasValue: true, Field: "maxPods", FieldValue: int64(9)},
+		{Name: "fail-swap-on", Field: "failSwapOn", FieldValue: true},
+		{Value: "word"},
+		{Name: "v", Value: "x", HasValue: true, Field: "logging.verbosity"},
+		{Name: "node-ip", Value: "::", HasValue: true},
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}
