@@ -20,7 +20,7 @@ conda_packages=(
 )
 conda_programs=(
   bin/{etcd,golangci-lint,helm,moto_server,terraform}
-  bin/{kube-apiserver,kube-controller-manager,kubectl,kubelet}
+  bin/{kube-apiserver,kube-controller-manager,kubeadm,kubectl,kubelet}
   # bin/pwsh is a wrapper that doesn't work through a link.
   powershell/pwsh
 )
@@ -39,10 +39,12 @@ system_packages=(
   systemd=252
   tinyproxy-bin=1.11.1
   wrk=4.1.0
+  # For the boot tests. Ignition links with libblkid.
+  e2fsprogs gcc libblkid-dev mmdebstrap=1.3.5 qemu-system-x86=7.2
   # What cloud-init imports.
   python3-{configobj,jinja2,jsonpatch,jsonschema,netifaces,oauthlib,requests,serial,yaml}
 )
-system_programs=(aws buildah curl git jq shellcheck systemd-analyze tinyproxy wrk)
+system_programs=(aws buildah curl git jq qemu-system-x86_64 shellcheck systemd-analyze tinyproxy wrk)
 
 # Installing these would enable a service, so they are only unpacked.
 unpacked_packages=(

@@ -9,9 +9,14 @@ import (
 	"testing"
 )
 
-const binaryName = "userdata-server"
+const (
+	binaryName = "userdata-server"
+	// binaryVar names another userdata-server to test, such as the last release.
+	binaryVar = "E2E_SERVER_BINARY"
+)
 
-// Binary returns the path of userdata-server, built from this checkout.
+// Binary returns the path of userdata-server, built from this checkout unless
+// E2E_SERVER_BINARY names another.
 func Binary(t testing.TB) string {
 	t.Helper()
 	requireSandbox(t)
@@ -28,6 +33,12 @@ func RepoPath(name string) string {
 
 // buildBinary runs before the sandbox is entered, as it may download modules.
 func buildBinary(repo, outputDir string) error {
+	if other := os.Getenv(binaryVar); other != "" {
+		if !filepath.IsAbs(other) {
+			other = filepath.Join(repo, other)
+		}
+		return os.Symlink(other, filepath.Join(outputDir, binaryName))
+	}
 	cmd := exec.Command("go", "build", "-buildvcs=false", "-o", filepath.Join(outputDir, binaryName), "./cmd/"+binaryName)
 	cmd.Dir = repo
 	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")

@@ -12,7 +12,7 @@ import (
 	"time"
 )
 
-const commandTimeout = 3 * time.Minute
+const commandTimeout = 5 * time.Minute
 
 // Command is a program to run.
 type Command struct {

@@ -16,6 +16,8 @@ const ServiceCIDR = "10.96.0.0/12"
 // pods or default ServiceAccounts.
 type ControlPlane struct {
 	URL string
+	// GuestURL is the same server, as a Guest reaches it.
+	GuestURL string
 	// CA signs the serving certificate and is trusted for clients.
 	CA *testpki.CA
 	// AdminKubeconfig is self-contained, so that it can be written into a Root.
@@ -41,6 +43,7 @@ func NewControlPlane(t testing.TB) *ControlPlane {
 	t.Helper()
 	c := &ControlPlane{t: t, CA: testpki.NewCA(t), port: FreePort()}
 	c.URL = "https://127.0.0.1:" + c.port
+	c.GuestURL = FromGuest(c.URL)
 	c.admin = c.CA.Client(t, "admin", "system:masters")
 	c.AdminKubeconfig = c.kubeconfig(fmt.Sprintf("client-certificate-data: %s, client-key-data: %s",
 		base64.StdEncoding.EncodeToString(c.admin.CertPEM), base64.StdEncoding.EncodeToString(c.admin.KeyPEM)))
@@ -69,7 +72,7 @@ func (c *ControlPlane) kubeconfig(credentials string) string {
 func (c *ControlPlane) Start() {
 	c.t.Helper()
 	etcdURL := c.startEtcd()
-	serving := c.CA.Server(c.t, "kubernetes.default.svc")
+	serving := c.CA.Server(c.t, "kubernetes.default.svc", HostFromGuest)
 	tokenSigner := c.CA.Client(c.t, "service-accounts")
 	server := Background(c.t, Command{Args: []string{
 		Tool(c.t, "kube-apiserver"),

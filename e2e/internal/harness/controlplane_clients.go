@@ -2,6 +2,7 @@ package harness
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 )
 
@@ -17,7 +18,14 @@ type Node struct {
 	}
 	Status struct {
 		Capacity, Allocatable map[string]string
+		Conditions            []struct{ Type, Status string }
+		NodeInfo              struct{ BootID string }
 	}
+}
+
+// Ready reports what kubelet last said. No controller notices if it has since died.
+func (n Node) Ready() bool {
+	return slices.Contains(n.Status.Conditions, struct{ Type, Status string }{"Ready", "True"})
 }
 
 // Taint is a taint of a Node.
@@ -64,15 +72,7 @@ func (c *ControlPlane) ServiceAccountToken(namespace, name string, audiences ...
 // Call it once.
 func (c *ControlPlane) AllowBootstrap(token string) {
 	c.t.Helper()
-	Background(c.t, Command{Args: []string{
-		Tool(c.t, "kube-controller-manager"),
-		"--kubeconfig=" + c.AdminKubeconfigFile,
-		"--controllers=csrapproving,csrsigning",
-		"--cluster-signing-cert-file=" + c.CA.CertFile,
-		"--cluster-signing-key-file=" + c.CA.KeyFile,
-		"--leader-elect=false",
-		"--secure-port=0",
-	}})
+	c.startControllers("csrapproving,csrsigning")
 	id, secret, _ := strings.Cut(token, ".")
 	c.Kubectl("create", "secret", "generic", "bootstrap-token-"+id,
 		"--namespace=kube-system",
@@ -88,15 +88,36 @@ func (c *ControlPlane) AllowBootstrap(token string) {
 	}
 }
 
+func (c *ControlPlane) startControllers(names string) {
+	c.t.Helper()
+	Background(c.t, Command{Args: []string{
+		Tool(c.t, "kube-controller-manager"),
+		"--kubeconfig=" + c.AdminKubeconfigFile,
+		"--controllers=" + names,
+		"--cluster-signing-cert-file=" + c.CA.CertFile,
+		"--cluster-signing-key-file=" + c.CA.KeyFile,
+		"--leader-elect=false",
+		"--secure-port=0",
+	}})
+}
+
 // WaitForNode returns a Node once kubelet has registered it.
 func (c *ControlPlane) WaitForNode(kubelet *Process, name string) Node {
 	c.t.Helper()
-	var result Result
-	kubelet.WaitFor("node "+name, func() bool {
-		result = c.TryKubectl("", "get", "node", name, "--output=json")
-		return result.OK()
-	})
 	var node Node
-	check(c.t, json.Unmarshal([]byte(result.Stdout), &node))
+	kubelet.WaitFor("node "+name, func() (found bool) {
+		node, found = c.Node(name)
+		return found
+	})
 	return node
+}
+
+// Node returns a Node as it is now.
+func (c *ControlPlane) Node(name string) (node Node, found bool) {
+	c.t.Helper()
+	result := c.TryKubectl("", "get", "node", name, "--output=json")
+	if result.OK() {
+		check(c.t, json.Unmarshal([]byte(result.Stdout), &node))
+	}
+	return node, result.OK()
 }

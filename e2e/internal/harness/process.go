@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	waitTimeout  = 2 * time.Minute
+	waitTimeout  = 5 * time.Minute
 	pollInterval = 50 * time.Millisecond
 	stopTimeout  = 15 * time.Second
 	logTailLines = 30
@@ -125,10 +125,15 @@ func (p *Process) WaitForLog(text string) {
 // Eventually polls until something has happened, or fails the test.
 func Eventually(t testing.TB, what string, happened func() bool) {
 	t.Helper()
+	poll(t, waitTimeout, what, happened)
+}
+
+func poll(t testing.TB, timeout time.Duration, what string, happened func() bool) {
+	t.Helper()
 	for start := time.Now(); !happened(); {
 		waited := time.Since(start)
-		if waited > waitTimeout {
-			t.Fatalf("gave up waiting for %s after %v", what, waitTimeout)
+		if waited > timeout {
+			t.Fatalf("gave up waiting for %s after %v", what, timeout)
 		}
 		// Backing off leaves the CPU to whatever is being waited for.
 		time.Sleep(min(pollInterval+waited/5, time.Second))

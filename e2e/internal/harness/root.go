@@ -17,7 +17,7 @@ import (
 const (
 	systemPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 	// harnessDir holds the harness's own files inside a Root.
-	harnessDir = "/run/harness"
+	harnessDir = "/var/lib/harness"
 )
 
 var rootsCreated atomic.Int32
@@ -32,12 +32,19 @@ type Root struct {
 	// Hostname is unique among the Roots, and so is the default Node name.
 	Hostname string
 
-	t     testing.TB
-	tasks chan func()
+	t            testing.TB
+	tasks        chan func()
+	firstProcess *exec.Cmd
 }
 
 // NewRoot makes a Root. It takes milliseconds, so each subtest can have one.
 func NewRoot(t testing.TB) *Root {
+	t.Helper()
+	return newRoot(t, "/", hostEmptyDirs)
+}
+
+// newRoot makes a Root from the files below base.
+func newRoot(t testing.TB, base string, emptyDirs []string) *Root {
 	t.Helper()
 	tools, scratch := ToolsPath(t, "."), t.TempDir()
 	r := &Root{Hostname: fmt.Sprintf("node-%d", rootsCreated.Add(1)), t: t, tasks: make(chan func())}
@@ -49,19 +56,18 @@ func NewRoot(t testing.TB) *Root {
 		}
 	}()
 
-	var firstProcess *exec.Cmd
 	t.Cleanup(func() {
-		if firstProcess != nil {
-			_ = firstProcess.Process.Kill()
-			_ = firstProcess.Wait()
+		if r.firstProcess != nil {
+			r.killAll()
+			_ = r.firstProcess.Wait()
 		}
 		close(r.tasks)
 	})
 	check(t, r.do(func() (err error) {
-		if firstProcess, err = enterNamespaces(r.Hostname); err != nil {
+		if r.firstProcess, err = enterNamespaces(r.Hostname); err != nil {
 			return err
 		}
-		return enterThrowawayRoot(scratch, tools)
+		return enterThrowawayRoot(base, emptyDirs, scratch, tools)
 	}))
 
 	r.WriteFile("/etc/hostname", r.Hostname+"\n", 0o644)
@@ -70,6 +76,9 @@ func NewRoot(t testing.TB) *Root {
 	r.Mkdir("/usr/local/bin", "/usr/local/share/ca-certificates")
 	return r
 }
+
+// killAll ends every program in the Root, and lets no other start.
+func (r *Root) killAll() { _ = r.firstProcess.Process.Kill() }
 
 // do runs task on the Root's thread. The task must not fail the test itself.
 func (r *Root) do(task func() error) error {
@@ -103,12 +112,21 @@ func (r *Root) Background(command Command) *Process {
 }
 
 func (r *Root) launch(command Command, stdout, stderr io.Writer) (*exec.Cmd, error) {
+	cmd := r.command(command, stdout, stderr)
+	return cmd, r.start(cmd)
+}
+
+func (r *Root) command(command Command, stdout, stderr io.Writer) *exec.Cmd {
 	cmd := &exec.Cmd{Args: command.Args, Dir: "/"}
 	// Like cloud-init and system services, programs get neither HOME nor USER.
 	env := slices.Concat(offlineEnv, []string{"PATH=" + systemPath, "LANG=C.UTF-8"})
 	command.configure(cmd, env, stdout, stderr)
-	return cmd, r.do(func() (err error) {
-		if cmd.Path, err = findProgram(command.Args[0]); err != nil {
+	return cmd
+}
+
+func (r *Root) start(cmd *exec.Cmd) error {
+	return r.do(func() (err error) {
+		if cmd.Path, err = findProgram(cmd.Args[0]); err != nil {
 			return err
 		}
 		return cmd.Start()

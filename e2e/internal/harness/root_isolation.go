@@ -10,9 +10,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// emptyDirs start out empty in a Root, so that tests don't depend on what this
+// hostEmptyDirs start out empty in a Root, so that tests don't depend on what this
 // machine keeps there.
-var emptyDirs = []string{
+var hostEmptyDirs = []string{
 	"/dev", "/etc/systemd/system", "/home", "/opt", "/root", "/run", "/tmp", "/usr/local", "/var/lib", "/var/log",
 }
 
@@ -56,8 +56,8 @@ func enterNamespaces(hostname string) (*exec.Cmd, error) {
 
 // enterThrowawayRoot makes an overlay the calling thread's root, and drops the
 // real one from its mount namespace.
-func enterThrowawayRoot(scratch, tools string) error {
-	root, err := mountOverlay(scratch)
+func enterThrowawayRoot(base string, emptyDirs []string, scratch, tools string) error {
+	root, err := mountOverlay(base, scratch)
 	if err != nil {
 		return err
 	}
@@ -90,8 +90,8 @@ func enterThrowawayRoot(scratch, tools string) error {
 	return unix.Unmount(".", unix.MNT_DETACH)
 }
 
-// mountOverlay mounts a copy of / whose changes stay in memory.
-func mountOverlay(scratch string) (root string, err error) {
+// mountOverlay mounts a copy of base whose changes stay in memory.
+func mountOverlay(base, scratch string) (root string, err error) {
 	if err := mountTmpfs(scratch); err != nil {
 		return "", err
 	}
@@ -105,7 +105,7 @@ func mountOverlay(scratch string) (root string, err error) {
 		}
 	}
 	root = filepath.Join(scratch, "root")
-	return root, mount("overlay", root, "overlay", 0, "lowerdir=/,upperdir=upper,workdir=work")
+	return root, mount("overlay", root, "overlay", 0, "lowerdir="+base+",upperdir=upper,workdir=work")
 }
 
 // addHarmlessDevices leaves out the disks, which userdata may try to format.

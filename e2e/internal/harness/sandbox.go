@@ -82,6 +82,7 @@ func reexecute() (exitCode int, err error) {
 		return 0, err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(scratch)) }()
+	defer removeCgroups(scratch)
 
 	env, err := sandboxEnv(repo, scratch)
 	if err != nil {

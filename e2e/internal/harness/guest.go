@@ -1,0 +1,174 @@
+package harness
+
+import (
+	"crypto/rand"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	// HostFromGuest is the address at which a Guest reaches the sandbox's loopback.
+	HostFromGuest = "10.0.2.2"
+
+	// Emulation is slow, and many times slower on a busy machine.
+	guestTimeout      = 30 * time.Minute
+	guestPollInterval = 5 * time.Second
+	guestLogTailLines = 300
+)
+
+// FromGuest rewrites a loopback URL or address for use in a Guest.
+func FromGuest(url string) string { return strings.ReplaceAll(url, "127.0.0.1", HostFromGuest) }
+
+// Guest is a node in qemu, with its own kernel and the real containerd, kubelet
+// and kubeadm. It takes minutes to boot: where a Machine will do, use that.
+// It has no DNS server, and no way out but to the sandbox's loopback.
+type Guest struct {
+	// Disk holds the files that the Guest will start with.
+	Disk     *Root
+	Hostname string
+
+	t           testing.TB
+	qemu        *Process
+	commandPort string
+}
+
+// NewGuest makes a Guest of Flatcar, FedoraCoreOS or KubeadmImage. The other
+// images need programs that can't be had.
+func NewGuest(t testing.TB, image Image) *Guest {
+	t.Helper()
+	if image == AL2 || image == AL2023 {
+		t.Fatalf("%s boots only in namespaces", image)
+	}
+	disk := newImageRoot(t, slices.Concat(imageLayers[image], []string{"guest"}))
+	if trust := image.Trust(); image != KubeadmImage {
+		disk.WriteFile("/usr/sbin/"+trust.Update, "#!/bin/bash\n"+trust.updateCommand()+"\n", 0o755)
+	}
+	return &Guest{Disk: disk, Hostname: disk.Hostname, t: t, commandPort: FreePort()}
+}
+
+// Start provisions the disk and starts the kernel. Ignition runs before that,
+// outside the emulation. A failed test shows the end of the Guest's log.
+func (g *Guest) Start(userdata []byte) {
+	g.t.Helper()
+	g.Disk.provision(userdata).Must(g.t)
+	g.qemu = Background(g.t, Command{Args: []string{
+		Tool(g.t, "qemu-system-x86_64"),
+		"-accel", "tcg", "-machine", "q35", "-cpu", "qemu64", "-smp", "1", "-m", "2048",
+		"-nodefaults", "-display", "none", "-serial", "stdio",
+		"-kernel", ToolsPath(g.t, "boot/vmlinuz"),
+		// Without address randomisation qemu can reuse the code that it has translated.
+		"-append", "root=/dev/nvme0n1 rw rootwait console=ttyS0 quiet mitigations=off norandmaps apparmor=0",
+		"-drive", "file=" + g.makeDiskImage() + ",format=raw,if=none,id=root,cache=unsafe",
+		"-device", "nvme,drive=root,serial=root",
+		"-netdev", "user,id=net,ipv6=off,hostfwd=tcp:127.0.0.1:" + g.commandPort + "-:7000",
+		"-device", "virtio-net-pci,netdev=net,romfile=", "-device", "virtio-rng-pci",
+	}})
+	g.t.Cleanup(func() {
+		if g.t.Failed() {
+			g.t.Logf("end of the log of %s:\n%v", g.Hostname, g.Bash(fmt.Sprintf("(%s) | tail -n %d", readLogs, guestLogTailLines)))
+		}
+	})
+	g.WaitFor("the guest to answer", func() bool { return g.Bash("true").OK() })
+}
+
+func (g *Guest) makeDiskImage() (path string) {
+	g.t.Helper()
+	// A second mount of the files has no /proc or other mount below it.
+	const files = "/run/files"
+	g.Disk.Mkdir(files)
+	check(g.t, g.Disk.do(func() error { return mount("/", files, "", unix.MS_BIND, "") }))
+	dir, err := os.MkdirTemp("", "guest-")
+	check(g.t, err)
+	g.t.Cleanup(func() { check(g.t, os.RemoveAll(dir)) })
+	path = filepath.Join(dir, "disk")
+	source := fmt.Sprintf("/proc/%d/root%s", g.Disk.firstProcess.Process.Pid, files)
+	Exec(g.t, Command{Args: []string{"mke2fs", "-q", "-t", "ext4", "-O", "^has_journal", "-d", source, path, "8G"}}).Must(g.t)
+	return path
+}
+
+// Bash runs shell commands in the Guest. While it is down they fail.
+func (g *Guest) Bash(commands string) Result {
+	// The Guest takes two texts, each ending in NUL, and then input.
+	separator := rand.Text()
+	connection, err := net.Dial("tcp", "127.0.0.1:"+g.commandPort)
+	if err != nil {
+		return Result{ExitCode: cannotStart, Stderr: err.Error()}
+	}
+	defer func() { _ = connection.Close() }()
+	// qemu keeps a connection open when the Guest reboots under it.
+	_ = connection.SetDeadline(time.Now().Add(commandTimeout))
+	_, _ = io.WriteString(connection, separator+"\x00"+commands+"\x00") // A failure shows in the answer.
+	answer, err := io.ReadAll(connection)
+	if fields := strings.Split(string(answer), separator); len(fields) == 3 {
+		if code, err := strconv.Atoi(fields[2]); err == nil {
+			return Result{ExitCode: code, Stdout: fields[0], Stderr: fields[1]}
+		}
+	}
+	return Result{ExitCode: cannotStart, Stderr: fmt.Sprintf("the guest's answer broke off (%v): %s", err, answer)}
+}
+
+// ReadFile returns the content of a file in the Guest, which must exist.
+func (g *Guest) ReadFile(path string) string {
+	g.t.Helper()
+	return g.Bash("cat '" + path + "'").Must(g.t)
+}
+
+// WaitFor is like Eventually, with the patience that a Guest needs.
+func (g *Guest) WaitFor(what string, happened func() bool) {
+	g.t.Helper()
+	start := time.Now()
+	for !happened() {
+		if !g.qemu.Running() || time.Since(start) > guestTimeout {
+			g.t.Fatalf("gave up waiting for %s after %v", what, time.Since(start))
+		}
+		time.Sleep(guestPollInterval)
+	}
+	g.t.Logf("waited %v for %s", time.Since(start).Round(time.Second), what)
+}
+
+// Wait returns once the boot is over, whether or not units have failed.
+func (g *Guest) Wait() {
+	g.t.Helper()
+	g.WaitFor("the boot to end", func() bool {
+		return g.Bash("[[ $(systemctl is-system-running) == @(running|degraded) ]]").OK()
+	})
+}
+
+// BootID tells one boot from another, as it does in a Node's status.
+func (g *Guest) BootID() string {
+	g.t.Helper()
+	return strings.TrimSpace(g.ReadFile(bootIDFile))
+}
+
+const bootIDFile = "/proc/sys/kernel/random/boot_id"
+
+// Reboot shuts the Guest down in order, and waits for the end of the next boot.
+func (g *Guest) Reboot() {
+	g.t.Helper()
+	before := g.BootID()
+	g.Bash("systemctl reboot") // The shutdown may end it.
+	g.WaitFor("the reboot", func() bool { return g.Bash("[[ $(<" + bootIDFile + ") != " + before + " ]]").OK() })
+	g.Wait()
+}
+
+// FailedUnits lists the units that have failed in this boot, in order of name.
+func (g *Guest) FailedUnits() []string {
+	g.t.Helper()
+	return failedUnits(g.t, g.Bash)
+}
+
+// Log returns the journal of every boot, and the output of cloud-init's scripts.
+func (g *Guest) Log() string {
+	g.t.Helper()
+	return g.Bash(readLogs + "; true").Must(g.t)
+}
