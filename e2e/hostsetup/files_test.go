@@ -70,7 +70,7 @@ func TestFilesLand(t *testing.T) {
 			wantFile(t, node.Root, f)
 		}
 		expect.Equal(t, "mode of a new directory", node.Mode("/opt/new/deep"), fs.ModeDir|0o755)
-		expect.Equal(t, "steps", steps(node.Root, node.bootstrap), []string{node.bootstrap})
+		expect.Equal(t, "steps", node.Steps(node.bootstrap), []string{node.bootstrap})
 	})
 }
 

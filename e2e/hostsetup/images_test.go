@@ -7,32 +7,30 @@ import (
 	"github.com/userdataserver/userdata-server/e2e/internal/harness"
 )
 
-const bootstrapToken = "abcdef.0123456789abcdef"
-
-// trustStore is how a distribution takes CAs.
-type trustStore struct{ anchors, update, bundle string }
-
-var (
-	amazonTrust  = trustStore{"/etc/pki/ca-trust/source/anchors/*", "update-ca-trust", "/etc/pki/tls/certs/ca-bundle.crt"}
-	fedoraTrust  = trustStore{"/etc/pki/ca-trust/source/anchors/*", "update-ca-trust", "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem"}
-	flatcarTrust = trustStore{"/etc/ssl/certs/*.pem", "update-ca-certificates", "/etc/ssl/certs/ca-certificates.crt"}
+// The units that Ignition output adds.
+const (
+	trustUnit     = "userdata-trust.service"
+	preUnit       = "userdata-pre-bootstrap.service"
+	postUnit      = "userdata-post-bootstrap.service"
+	manifestsUnit = "userdata-manifests.service"
+	progressUnit  = "userdata-report-progress.service"
 )
 
 // image is a kind of Linux node.
 type image struct {
+	base                     harness.Image
 	family, variant, runtime string
 	// bootstrap is the stand-in whose call makes the node join.
 	bootstrap string
-	trust     trustStore
 }
 
 var (
-	al2               = image{"eks", "", "containerd", "bootstrap.sh", amazonTrust}
-	al2023            = image{"nodeadm", "", "containerd", "nodeadm-run", amazonTrust}
-	flatcarContainerd = image{"ignition", "flatcar", "containerd", "kubelet", flatcarTrust}
-	flatcarCRIO       = image{"ignition", "flatcar", "crio", "kubelet", flatcarTrust}
-	fedoraContainerd  = image{"ignition", "fcos", "containerd", "kubelet", fedoraTrust}
-	fedoraCRIO        = image{"ignition", "fcos", "crio", "kubelet", fedoraTrust}
+	al2               = image{harness.AL2, "eks", "", "containerd", "bootstrap.sh"}
+	al2023            = image{harness.AL2023, "nodeadm", "", "containerd", "nodeadm-run"}
+	flatcarContainerd = image{harness.Flatcar, "ignition", "flatcar", "containerd", "kubelet"}
+	flatcarCRIO       = image{harness.Flatcar, "ignition", "flatcar", "crio", "kubelet"}
+	fedoraContainerd  = image{harness.FedoraCoreOS, "ignition", "fcos", "containerd", "kubelet"}
+	fedoraCRIO        = image{harness.FedoraCoreOS, "ignition", "fcos", "crio", "kubelet"}
 
 	amazonImages   = []image{al2, al2023}
 	ignitionImages = []image{flatcarContainerd, flatcarCRIO, fedoraContainerd, fedoraCRIO}
@@ -50,7 +48,7 @@ func (i image) render(t *testing.T, options object, profile string) []byte {
 	t.Helper()
 	if i.family == "ignition" {
 		options = object{
-			"bootstrapToken":   bootstrapToken,
+			"bootstrapToken":   harness.BootstrapToken,
 			"containerRuntime": i.runtime,
 			"ignition":         object{"variant": i.variant},
 		}.with(options)
@@ -83,33 +81,48 @@ systemd:
 
 // linuxNode is a machine of any image, which has yet to boot.
 type linuxNode struct {
-	*harness.Root
+	*harness.Machine
 	image
+	trust harness.TrustStore
 	t     *testing.T
-	start func(userdata []byte) (console string)
 }
 
 func newLinuxNode(t *testing.T, i image) *linuxNode {
 	t.Helper()
-	n := &linuxNode{image: i, t: t}
-	if i.family == "ignition" {
-		machine := newIgnitionNode(t, i)
-		n.Root, n.start = machine.Root, func(userdata []byte) string {
-			machine.provision(userdata, nil)
-			return machine.boot().console
-		}
-	} else {
-		machine := harness.NewAmazonLinux(t, i.family)
-		n.Root, n.start = machine.Root, machine.Boot
-		n.StandIn("mark")
-	}
-	return n
+	return &linuxNode{harness.NewMachine(t, i.base), i, i.base.Trust(), t}
 }
 
-// boot renders the options and boots with them.
+// boot renders the options and boots with them. On Ignition, whose units are
+// all the userdata's, it also verifies those.
 func (n *linuxNode) boot(options object, profile string) {
 	n.t.Helper()
-	n.t.Log("console: ", n.start(n.render(n.t, options, profile)))
+	n.Boot(n.render(n.t, options, profile))
+	if n.family == "ignition" {
+		n.VerifyUnits(n.Glob("/etc/systemd/system/*.service")...)
+	}
+}
+
+// addDropIn changes one of the image's units.
+func (n *linuxNode) addDropIn(unit, content string) {
+	n.t.Helper()
+	n.WriteFile("/usr/lib/systemd/system/"+unit+".d/test.conf", content, 0o644)
+}
+
+// outcome tells how a unit's start went in this boot.
+func (n *linuxNode) outcome(unit string) string {
+	n.t.Helper()
+	switch {
+	case n.Property(unit, "LoadState") != "loaded":
+		return "missing"
+	case n.Property(unit, "ConditionTimestampMonotonic") == "0":
+		return "never tried"
+	case n.Property(unit, "ConditionResult") == "no":
+		return "skipped"
+	case n.State(unit) == "failed":
+		return "failed"
+	default:
+		return "started"
+	}
 }
 
 // onEach runs a test on a new node of each image.

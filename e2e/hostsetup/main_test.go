@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"maps"
 	"os"
-	"strings"
 	"testing"
 
 	"github.com/userdataserver/userdata-server/e2e/internal/expect"
@@ -48,22 +47,16 @@ func render(t *testing.T, family string, options object, profile string) []byte 
 		expect.NoError(t, os.WriteFile(dir+"/extra.yaml", []byte(profile), 0o600))
 		args, request["profiles"] = append(args, "--profiles", dir), []string{"extra"}
 	}
-	body, err := json.Marshal(request)
+	return []byte(harness.Exec(t, harness.Command{Args: args, Stdin: toJSON(t, request)}).Must(t))
+}
+
+func toJSON(t *testing.T, o object) string {
+	t.Helper()
+	body, err := json.Marshal(o)
 	expect.NoError(t, err)
-	return []byte(harness.Exec(t, harness.Command{Args: args, Stdin: string(body)}).Must(t))
+	return string(body)
 }
 
 func encode(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
 
-// steps lists the calls of the named stand-ins in order. A call of mark, which
-// the tests' own scripts make, is listed by its arguments.
-func steps(root *harness.Root, names ...string) []string {
-	var list []string
-	for _, call := range root.Calls(append(names, "mark")...) {
-		if call.Name == "mark" {
-			call.Name = strings.Join(call.Args, " ")
-		}
-		list = append(list, call.Name)
-	}
-	return list
-}
+func steps(root *harness.Root, names ...string) []string { return root.Steps(names...) }

@@ -31,7 +31,7 @@ spec:
 )
 
 // installKubectl puts the real program where Flatcar keeps it, and records its calls.
-func (n *ignitionNode) installKubectl() {
+func (n *linuxNode) installKubectl() {
 	n.t.Helper()
 	n.StandInWith("/opt/bin/kubectl", `exec `+harness.Tool(n.t, "kubectl")+` "$@"`)
 }
@@ -59,26 +59,19 @@ func reportedEvents(t *testing.T, cluster *harness.ControlPlane, node string) []
 
 func TestManifestsAreAppliedOnceTheAPIServerAnswers(t *testing.T) {
 	t.Parallel()
-	cluster, node := harness.NewControlPlane(t), newIgnitionNode(t, flatcarContainerd)
+	cluster, node := harness.NewControlPlane(t), newLinuxNode(t, flatcarContainerd)
 	node.installKubectl()
-	node.provision(flatcarContainerd.render(t, object{"ignition": object{
+	node.Serve(harness.Remote{cniURL: cniManifest})
+	node.Start(node.render(t, object{"ignition": object{
 		"reportProgress": true,
 		"manifests": object{"kubeconfig": adminKubeconfig, "items": object{
 			"10-needs-a-later-one": settingsManifest,
-			"20-cni":               object{"url": cniURL, "sha256": strings.TrimPrefix(digest(cniManifest), "sha256:")},
+			"20-cni":               object{"url": cniURL, "sha256": strings.TrimPrefix(harness.Digest(cniManifest), "sha256:")},
 			"30-namespace":         namespaceManifest,
 		}},
-	}}, ""), harness.Remote{cniURL: cniManifest})
+	}}, ""))
 
 	// The kubeconfig comes late too, as when kubeadm writes it.
-	var first *startup
-	booted := make(chan struct{})
-	go func() {
-		defer close(booted)
-		first = node.boot()
-	}()
-	// A failed test must not take the node away from under the boot.
-	t.Cleanup(func() { <-booted })
 	waitForMoreTries := func() {
 		before := len(node.Calls("kubectl"))
 		harness.Eventually(t, "another try", func() bool { return len(node.Calls("kubectl")) >= before+2 })
@@ -87,11 +80,10 @@ func TestManifestsAreAppliedOnceTheAPIServerAnswers(t *testing.T) {
 	node.WriteFile(adminKubeconfig, cluster.AdminKubeconfig, 0o600)
 	waitForMoreTries()
 	cluster.Start()
-	<-booted
+	node.Wait()
 
-	if first == nil || first.states[manifestsUnit] != harness.UnitStarted || first.states[progressUnit] != harness.UnitStarted {
-		t.Fatalf("the first boot failed: %+v", first)
-	}
+	expect.Equal(t, "manifests", node.outcome(manifestsUnit), "started")
+	expect.Equal(t, "progress", node.outcome(progressUnit), "started")
 	expect.Equal(t, "ConfigMap", cluster.Kubectl("get", "configmap", "settings", "--namespace=network", "--output=jsonpath={.data.mtu}"), "9001")
 	expect.Equal(t, "custom objects", cluster.Kubectl("get", "pools", "--output=name"), "pool.cni.test/default\n")
 	expect.Equal(t, "Events", reportedEvents(t, cluster, node.Hostname), []event{bootstrapComplete(node.Hostname)})
@@ -102,21 +94,22 @@ func TestManifestsAreAppliedOnceTheAPIServerAnswers(t *testing.T) {
 
 	// What an administrator has since removed must not come back.
 	cluster.Kubectl("delete", "configmap", "settings", "--namespace=network")
-	second := node.boot()
-	expect.Equal(t, "manifests at the second boot", second.states[manifestsUnit], harness.UnitSkipped)
-	expect.Equal(t, "progress at the second boot", second.states[progressUnit], harness.UnitSkipped)
+	node.Reboot()
+	expect.Equal(t, "manifests at the second boot", node.outcome(manifestsUnit), "skipped")
+	expect.Equal(t, "progress at the second boot", node.outcome(progressUnit), "skipped")
 	expect.Equal(t, "kubectl's calls after the second boot", node.CallLines("kubectl"), calls)
 	expect.Equal(t, "the ConfigMap is back", cluster.TryKubectl("", "get", "configmap", "settings", "--namespace=network").OK(), false)
 
 	// As when the power failed between the Event and its marker.
 	node.Remove("/var/lib/userdata-server/report-progress.done")
-	expect.Equal(t, "progress without its marker", node.RunUnit(progressUnit).State, harness.UnitStarted)
+	node.Reboot()
+	expect.Equal(t, "progress without its marker", node.outcome(progressUnit), "started")
 	expect.Equal(t, "Events after a second report", reportedEvents(t, cluster, node.Hostname), []event{bootstrapComplete(node.Hostname)})
 }
 
 func TestManifestURLCarriesItsChecksum(t *testing.T) {
 	t.Parallel()
-	checksum := strings.TrimPrefix(digest(cniManifest), "sha256:")
+	checksum := strings.TrimPrefix(harness.Digest(cniManifest), "sha256:")
 	config := harness.ParseIgnition(t, fedoraCRIO.render(t, object{"ignition": object{
 		"manifests": object{"kubeconfig": adminKubeconfig, "items": object{"cni": object{"url": cniURL, "sha256": checksum}}},
 	}}, ""), nil)
@@ -138,7 +131,7 @@ func TestUnitsAndStaticPodsLand(t *testing.T) {
 			"units":      []object{{"name": "on.service", "contents": unit, "enabled": true}, {"name": "off.service", "contents": unit}},
 		}}, "")
 
-		expect.Equal(t, "units that ran", steps(node.Root), []string{"on"})
+		expect.Equal(t, "units that ran", node.Steps(), []string{"on"})
 		wantFile(t, node.Root, file{"/etc/systemd/system/off.service", unit, 0o644})
 		wantFile(t, node.Root, file{"/etc/kubernetes/manifests/etcd.yaml", podManifest, 0o600})
 		expect.Contains(t, "kubelet's config", node.ReadFile("/etc/kubernetes/kubelet.yaml"), "staticPodPath: /etc/kubernetes/manifests\n")

@@ -1,11 +1,9 @@
 package hostsetup
 
 import (
-	"slices"
 	"testing"
 
 	"github.com/userdataserver/userdata-server/e2e/internal/expect"
-	"github.com/userdataserver/userdata-server/e2e/internal/harness"
 )
 
 // everyStep has a step of each kind. The custom data reports the file's content.
@@ -24,8 +22,8 @@ func TestStepsRunInOrder(t *testing.T) {
 	onEach(t, linuxImages, func(t *testing.T, node *linuxNode) {
 		node.boot(everyStep(t, node.image), "")
 
-		expect.Equal(t, "steps", steps(node.Root, node.trust.update, node.bootstrap), []string{
-			node.trust.update, "custom sees-the-file", "pre 1", "pre 2", node.bootstrap, "post 1", "post 2",
+		expect.Equal(t, "steps", node.Steps(node.trust.Update, node.bootstrap), []string{
+			node.trust.Update, "custom sees-the-file", "pre 1", "pre 2", node.bootstrap, "post 1", "post 2",
 		})
 	})
 }
@@ -34,7 +32,7 @@ func TestFailingCustomDataDoesNotStopTheJoin(t *testing.T) {
 	onEach(t, linuxImages, func(t *testing.T, node *linuxNode) {
 		node.boot(everyStep(t, node.image).with(object{"customUserData": node.customData("mark custom; exit 1")}), "")
 
-		expect.Equal(t, "steps", steps(node.Root, node.bootstrap), []string{"custom", "pre 1", "pre 2", node.bootstrap, "post 1", "post 2"})
+		expect.Equal(t, "steps", node.Steps(node.bootstrap), []string{"custom", "pre 1", "pre 2", node.bootstrap, "post 1", "post 2"})
 	})
 }
 
@@ -50,7 +48,7 @@ func TestFailingPreBootstrapStopsTheJoin(t *testing.T) {
 				// Nothing else is set, so the scripts alone must bring the gate.
 				node.boot(object{"preBootstrap": []string{script, "mark later"}, "postBootstrap": []string{"mark post"}}, "")
 
-				expect.Equal(t, "steps", steps(node.Root, node.bootstrap), []string{"failing"})
+				expect.Equal(t, "steps", node.Steps(node.bootstrap), []string{"failing"})
 			})
 		})
 	}
@@ -58,10 +56,10 @@ func TestFailingPreBootstrapStopsTheJoin(t *testing.T) {
 
 func TestFailingTrustUpdateStopsTheJoin(t *testing.T) {
 	onEach(t, linuxImages, func(t *testing.T, node *linuxNode) {
-		node.StandInWith(node.trust.update, "exit 1")
+		node.StandInWith(node.trust.Update, "exit 1")
 		node.boot(everyStep(t, node.image).with(object{"customUserData": ""}), "")
 
-		expect.Equal(t, "steps", steps(node.Root, node.trust.update, node.bootstrap), []string{node.trust.update})
+		expect.Equal(t, "steps", node.Steps(node.trust.Update, node.bootstrap), []string{node.trust.Update})
 	})
 }
 
@@ -71,31 +69,33 @@ func TestUnwritableFileStopsTheJoin(t *testing.T) {
 		node.WriteFile("/etc/test", "a file where a directory is needed", 0o644)
 		node.boot(everyStep(t, node.image).with(object{"customUserData": node.customData("mark custom")}), "")
 
-		expect.Equal(t, "steps", steps(node.Root, node.bootstrap), []string{"custom"})
+		expect.Equal(t, "steps", node.Steps(node.bootstrap), []string{"custom"})
 	})
 }
 
 func TestFailingBootstrapSkipsPostBootstrap(t *testing.T) {
-	t.Parallel()
-	node := newLinuxNode(t, al2)
-	node.StandInWith("/etc/eks/bootstrap.sh", "exit 1")
-	node.boot(object{"postBootstrap": []string{"mark post"}}, "")
+	onEach(t, amazonImages, func(t *testing.T, node *linuxNode) {
+		node.StandInWith("/etc/eks/bootstrap.sh", "exit 1")
+		node.StandInWith("nodeadm-run", "exit 1")
+		node.boot(object{"postBootstrap": []string{"mark post"}}, "")
 
-	expect.Equal(t, "steps", steps(node.Root, node.bootstrap), []string{node.bootstrap})
+		expect.Equal(t, "steps", node.Steps(node.bootstrap), []string{node.bootstrap})
+	})
 }
 
 func TestNodeadmGate(t *testing.T) {
 	t.Parallel()
-	for script, want := range map[string]harness.UnitState{"true": harness.UnitStarted, "false": harness.UnitFailed} {
+	for script, want := range map[string]string{"true": "started", "false": "failed"} {
 		t.Run(script, func(t *testing.T) {
 			t.Parallel()
 			node := newLinuxNode(t, al2023)
 			// An image made from a node that had joined still has its marker.
 			node.WriteFile("/var/lib/userdata-server/ready", "", 0o644)
 			node.boot(object{"preBootstrap": []string{script}}, "")
+			expect.Equal(t, "nodeadm-run", node.outcome("nodeadm-run.service"), want)
 
-			// Scripts run only at the first boot, so this is also what a reboot does.
-			expect.Equal(t, "nodeadm-run", node.RunUnit("nodeadm-run.service").State, want)
+			node.Reboot()
+			expect.Equal(t, "nodeadm-run after a reboot", node.outcome("nodeadm-run.service"), want)
 		})
 	}
 }
@@ -103,12 +103,11 @@ func TestNodeadmGate(t *testing.T) {
 func TestNodeadmPostBootstrapWaitsForKubelet(t *testing.T) {
 	t.Parallel()
 	node := newLinuxNode(t, al2023)
+	node.addDropIn("kubelet.service", "[Service]\nExecStartPost=sleep 1\nExecStartPost=mark kubelet is up\n")
 	node.boot(object{"postBootstrap": []string{"mark post"}}, "")
 
+	expect.Equal(t, "steps", node.Steps(node.bootstrap), []string{node.bootstrap, "kubelet is up", "post"})
 	node.VerifyUnits(postUnit, "nodeadm-run.service")
-	unit := node.Unit(postUnit)
-	expect.Equal(t, "Requires", unit.Words("Unit.Requires"), []string{"nodeadm-run.service"})
-	expect.Equal(t, "After", slices.Sorted(slices.Values(unit.Words("Unit.After"))), []string{"kubelet.service", "nodeadm-run.service"})
 }
 
 // A unit that waited for a kubelet that can't start would hold up the boot for ever.
@@ -120,21 +119,20 @@ func TestFailedStepBlocksTheLaterUnits(t *testing.T) {
 	} {
 		t.Run(failed, func(t *testing.T) {
 			t.Parallel()
-			node := newIgnitionNode(t, fedoraCRIO)
-			node.StandInWith(fedoraTrust.update, "exit 1")
+			node := newLinuxNode(t, fedoraCRIO)
+			node.StandInWith(node.trust.Update, "exit 1")
 			node.StandIn("kubectl")
-			node.provision(fedoraCRIO.render(t, options.with(object{
+			node.boot(options.with(object{
 				"postBootstrap": []string{"mark post"},
 				"ignition": object{
 					"manifests":      object{"kubeconfig": adminKubeconfig, "items": object{"namespace": namespaceManifest}},
 					"reportProgress": true,
 				},
-			}), ""), nil)
+			}), "")
 
-			states := node.boot().states
-			expect.Equal(t, failed, states[failed], harness.UnitFailed)
+			expect.Equal(t, failed, node.outcome(failed), "failed")
 			for _, unit := range []string{"kubelet.service", postUnit, manifestsUnit, progressUnit} {
-				expect.Equal(t, unit, states[unit], unitBlocked)
+				expect.Equal(t, unit, node.outcome(unit), "never tried")
 			}
 		})
 	}
@@ -142,16 +140,14 @@ func TestFailedStepBlocksTheLaterUnits(t *testing.T) {
 
 func TestIgnitionScriptsRunUntilTheySucceedOnce(t *testing.T) {
 	t.Parallel()
-	node := newIgnitionNode(t, flatcarContainerd)
-	node.provision(flatcarContainerd.render(t, object{
+	node := newLinuxNode(t, flatcarContainerd)
+	node.boot(object{
 		"preBootstrap":  []string{"mark pre; test -e /etc/repaired"},
 		"postBootstrap": []string{"mark post"},
-	}, ""), nil)
-
-	node.boot()
+	}, "")
 	node.WriteFile("/etc/repaired", "", 0o644)
-	node.boot()
-	node.boot()
+	node.Reboot()
+	node.Reboot()
 
-	expect.Equal(t, "steps of three boots", steps(node.Root, "kubelet"), []string{"pre", "pre", "kubelet", "post", "kubelet"})
+	expect.Equal(t, "steps of three boots", node.Steps("kubelet"), []string{"pre", "pre", "kubelet", "post", "kubelet"})
 }

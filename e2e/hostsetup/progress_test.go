@@ -35,22 +35,21 @@ func TestPermissionToReportProgress(t *testing.T) {
 	} {
 		t.Run(role.name, func(t *testing.T) {
 			cluster.Apply(fmt.Sprintf(roleFormat, role.name, role.namespace, role.group, role.verbs))
-			node := newIgnitionNode(t, flatcarContainerd)
+			node := newLinuxNode(t, flatcarContainerd)
 			node.installKubectl()
 			// The script would try for ever, so it is ended at its second wait.
 			node.StandInWith("sleep", `if [[ -e /run/slept ]]; then kill $PPID; fi; touch /run/slept`)
 			node.WriteFile(adminKubeconfig, cluster.TokenKubeconfig(cluster.ServiceAccountToken("default", role.name)), 0o600)
-			node.provision(flatcarContainerd.render(t, object{"ignition": object{
+			node.boot(object{"ignition": object{
 				"reportProgress": true, "manifests": object{"kubeconfig": adminKubeconfig},
-			}}, ""), nil)
+			}}, "")
 
-			run := node.RunUnit(progressUnit)
 			var want []event
 			if role.suffices {
 				want = []event{bootstrapComplete(node.Hostname)}
-				expect.Equal(t, "state", run.State, harness.UnitStarted)
+				expect.Equal(t, "state", node.outcome(progressUnit), "started")
 			} else {
-				expect.Contains(t, "log", run.Log, "Forbidden")
+				expect.Contains(t, "log", node.Log(), "Forbidden")
 				expect.Equal(t, "tries", len(node.Calls("kubectl")), 2)
 			}
 			expect.Equal(t, "Events", reportedEvents(t, cluster, node.Hostname), want)
@@ -59,21 +58,20 @@ func TestPermissionToReportProgress(t *testing.T) {
 
 	// With no kubeconfig named, the script waits for the one that kubelet writes.
 	t.Run("credentials of a real kubelet", func(t *testing.T) {
-		cluster.AllowBootstrap(bootstrapToken)
-		node := newIgnitionNode(t, flatcarContainerd)
+		cluster.AllowBootstrap(harness.BootstrapToken)
+		node := newLinuxNode(t, flatcarContainerd)
 		node.installKubectl()
 		node.WriteFile("/run/systemd/resolve/resolv.conf", "", 0o644)
-		node.provision(flatcarContainerd.render(t, object{
+		node.StandInWith("kubelet", harness.KeepRunning)
+		node.Start(node.render(t, object{
 			"clusterEndpoint": cluster.URL,
 			"caBundle":        string(cluster.CA.CertPEM),
 			"ignition":        object{"reportProgress": true},
-		}, ""), nil)
+		}, ""))
 
-		node.StartUnit("kubelet.service", func(main harness.Command) {
-			main.Args = main.Args[1:] // It is started through env.
-			node.StartKubelet(main)
-		})
-		expect.Equal(t, "state", node.RunUnit(progressUnit).State, harness.UnitStarted)
+		node.StartKubelet(node.KubeletCommand())
+		node.Wait()
+		expect.Equal(t, "state", node.outcome(progressUnit), "started")
 		expect.Equal(t, "Events", reportedEvents(t, cluster, node.Hostname), []event{bootstrapComplete(node.Hostname)})
 		identity := node.Run("/opt/bin/kubectl", "--kubeconfig=/etc/kubernetes/kubelet.conf", "auth", "whoami").Must(t)
 		expect.Contains(t, "identity", identity, "system:node:"+node.Hostname)

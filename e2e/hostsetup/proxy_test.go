@@ -31,7 +31,7 @@ func TestProxyReachesEveryStep(t *testing.T) {
 		}), "")
 
 		calls := node.Calls("mark")
-		expect.Equal(t, "scripts", steps(node.Root), []string{"custom", "pre", "post"})
+		expect.Equal(t, "scripts", node.Steps(), []string{"custom", "pre", "post"})
 		for _, name := range []string{node.bootstrap, node.runtime, "kubelet"} {
 			calls = append(calls, node.OnlyCall(name))
 		}
@@ -48,25 +48,37 @@ func TestProxyReachesEveryStep(t *testing.T) {
 
 func TestProxyReachesOtherUnitsOfAmazonLinux(t *testing.T) {
 	onEach(t, amazonImages, func(t *testing.T, node *linuxNode) {
-		node.boot(proxyOption, "")
-
 		// The first installs packages, and the last pulls the pause image.
-		for _, name := range []string{"cloud-config", "docker", "sandbox-image"} {
-			node.StandInUnit(name + ".service")
-			node.RunUnit(name + ".service")
-			expect.Equal(t, name+": HTTPS_PROXY", node.OnlyCall(name).Env["HTTPS_PROXY"], httpsProxy)
+		names := []string{"cloud-config", "docker", "sandbox-image"}
+		node.StandIn("cloud-config")
+		node.addDropIn("cloud-config.service", "[Service]\nExecStartPre=cloud-config\n")
+		node.StandInUnit("sandbox-image.service")
+		node.boot(proxyOption, "")
+		node.Run("systemctl", "start", "docker", "sandbox-image").Must(t)
+
+		for _, name := range names {
+			expect.Equal(t, name+": HTTPS_PROXY", slices.Compact(httpsProxies(node, name)), []string{httpsProxy})
 		}
 	})
 }
 
+// httpsProxies returns the proxy that each call of a stand-in had.
+func httpsProxies(node *linuxNode, name string) (proxies []string) {
+	for _, call := range node.Calls(name) {
+		proxies = append(proxies, call.Env["HTTPS_PROXY"])
+	}
+	return proxies
+}
+
 func TestOnlyARunningRuntimeIsRestarted(t *testing.T) {
 	t.Parallel()
-	node := harness.NewAmazonLinux(t, al2.family)
-	node.MarkRunning("containerd")
-	node.Boot(al2.render(t, proxyOption, ""))
+	node := newLinuxNode(t, al2)
+	node.addDropIn("cloud-init.service", "[Unit]\nWants=containerd.service\nAfter=containerd.service\n")
+	node.StandIn("/etc/eks/bootstrap.sh") // It would restart containerd too.
+	node.boot(proxyOption, "")
 
-	restarts := slices.DeleteFunc(node.CallLines("systemctl"), func(line string) bool { return !strings.Contains(line, "restart") })
-	expect.Equal(t, "restarts", restarts, []string{"systemctl restart containerd"})
+	expect.Equal(t, "proxy at each start of containerd", httpsProxies(node, "containerd"), []string{"", httpsProxy})
+	expect.Equal(t, "starts of docker", node.CallLines("docker"), nil)
 }
 
 func TestIgnitionFetchesThroughProxyAndCAs(t *testing.T) {

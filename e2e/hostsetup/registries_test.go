@@ -1,12 +1,7 @@
 package hostsetup
 
 import (
-	"crypto/sha256"
-	"crypto/tls"
 	"encoding/json"
-	"fmt"
-	"net/http"
-	"net/http/httptest"
 	"strconv"
 	"strings"
 	"testing"
@@ -17,8 +12,8 @@ import (
 )
 
 const (
-	registryUser     = "nodes"
-	registryPassword = `p"a\s:s é`
+	registryUser     = harness.MirrorUser
+	registryPassword = harness.MirrorPassword
 	kubeletLogins    = "/var/lib/kubelet/config.json"
 )
 
@@ -99,71 +94,33 @@ func TestContainerdOfIgnitionReadsTheHostsDirectory(t *testing.T) {
 	})
 }
 
-const (
-	imageConfig   = `{"architecture": "amd64", "os": "linux", "rootfs": {"type": "layers", "diff_ids": []}}`
-	manifestType  = "application/vnd.oci.image.manifest.v1+json"
-	imageManifest = `{"schemaVersion": 2, "mediaType": %q, "layers": [],
-		"config": {"mediaType": "application/vnd.oci.image.config.v1+json", "digest": %q, "size": %d}}`
-)
-
-func digest(content string) string { return fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(content))) }
-
-// startMirror serves an image without layers, under one repository's API path
-// and to one user. It returns its URL and the image's digest.
-func startMirror(t *testing.T, ca *testpki.CA, repositoryPath string) (url, imageDigest string) {
-	t.Helper()
-	manifest := fmt.Sprintf(imageManifest, manifestType, digest(imageConfig), len(imageConfig))
-	bodies := map[string]string{
-		repositoryPath + "/manifests/1":                   manifest,
-		repositoryPath + "/manifests/" + digest(manifest): manifest,
-		repositoryPath + "/blobs/" + digest(imageConfig):  imageConfig,
-	}
-	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		body, found := bodies[r.URL.Path]
-		switch {
-		case r.Header.Get("Authorization") != "Basic "+registryAuth:
-			w.Header().Set("WWW-Authenticate", `Basic realm="mirror"`)
-			w.WriteHeader(http.StatusUnauthorized)
-		case found:
-			w.Header().Set("Content-Type", manifestType)
-			w.Header().Set("Content-Length", strconv.Itoa(len(body)))
-			_, _ = w.Write([]byte(body))
-		case r.URL.Path != "/v2/":
-			http.NotFound(w, r)
-		}
-	}))
-	server.TLS = &tls.Config{Certificates: []tls.Certificate{ca.Server(t).TLS}}
-	server.StartTLS()
-	t.Cleanup(server.Close)
-	return server.URL, digest(manifest)
-}
-
 // mirrored is a registry at which nothing listens, and its working mirror.
 type mirrored struct {
-	options            object
-	image, imageDigest string
+	harness.Mirror
+	options object
+	image   string
 }
 
-// newMirrored gives the mirror's URL a path, which must lead to repositoryPath.
-func newMirrored(t *testing.T, path, repositoryPath string) mirrored {
+// newMirrored gives the mirror's URL a path, which must lead to repository.
+func newMirrored(t *testing.T, path, repository string) mirrored {
 	t.Helper()
 	ca, registry := testpki.NewCA(t), harness.FreeAddress()
-	url, imageDigest := startMirror(t, ca, repositoryPath)
-	return mirrored{image: registry + "/team/app:1", imageDigest: imageDigest, options: object{
+	mirror := harness.StartMirror(t, ca, repository)
+	return mirrored{Mirror: mirror, image: registry + "/team/app:1", options: object{
 		"trustedCAs": []string{string(ca.CertPEM)},
-		"registries": []object{{"name": registry, "mirrors": []string{url + path}, "username": registryUser, "password": registryPassword}},
+		"registries": []object{{"name": registry, "mirrors": []string{mirror.URL + path}, "username": registryUser, "password": registryPassword}},
 	}}
 }
 
 // mirrorPaths maps the path of a mirror's URL to where it keeps team/app.
-var mirrorPaths = map[string]string{"": "/v2/team/app", "/v2/cache": "/v2/cache/team/app"}
+var mirrorPaths = map[string]string{"": "team/app", "/v2/cache": "cache/team/app"}
 
 func TestContainerdPullsFromTheMirror(t *testing.T) {
 	t.Parallel()
-	for path, repositoryPath := range mirrorPaths {
+	for path, repository := range mirrorPaths {
 		t.Run(strings.ReplaceAll("mirror"+path, "/", "-"), func(t *testing.T) {
 			onEach(t, []image{al2, al2023, flatcarContainerd}, func(t *testing.T, node *linuxNode) {
-				registry := newMirrored(t, path, repositoryPath)
+				registry := newMirrored(t, path, repository)
 				node.boot(registry.options, "")
 
 				node.WriteFile("/run/containerd.toml", "version = 2\ndisabled_plugins = [\"io.containerd.grpc.v1.cri\"]\n", 0o644)
@@ -171,7 +128,7 @@ func TestContainerdPullsFromTheMirror(t *testing.T) {
 					WaitForLog("containerd successfully booted")
 				ctr := harness.ToolsPath(t, "debian/usr/bin/ctr")
 				node.Run(ctr, "content", "fetch", "--hosts-dir", "/etc/containerd/certs.d", registry.image).Must(t)
-				expect.Contains(t, "images", node.Run(ctr, "images", "list").Must(t), registry.imageDigest)
+				expect.Contains(t, "images", node.Run(ctr, "images", "list").Must(t), registry.ImageDigest)
 			})
 		})
 	}
@@ -180,14 +137,19 @@ func TestContainerdPullsFromTheMirror(t *testing.T) {
 // buildah reads mirrors and logins with the same library as CRI-O.
 func TestCRIOsLibraryPullsFromTheMirror(t *testing.T) {
 	t.Parallel()
-	for path, repositoryPath := range mirrorPaths {
+	for path, repository := range mirrorPaths {
 		t.Run(strings.ReplaceAll("mirror"+path, "/", "-"), func(t *testing.T) {
 			t.Parallel()
-			node, registry := newLinuxNode(t, flatcarCRIO), newMirrored(t, path, repositoryPath)
+			node, registry := newLinuxNode(t, flatcarCRIO), newMirrored(t, path, repository)
 			node.boot(registry.options, "")
 
-			pulled := node.Run("buildah", "--storage-driver=vfs", "pull", "--quiet", "--authfile", kubeletLogins, registry.image).Must(t)
-			expect.Equal(t, "image ID", "sha256:"+strings.TrimSpace(pulled), digest(imageConfig))
+			// The node has no buildah, so its files go to a Root that has.
+			root := harness.NewRoot(t)
+			for _, path := range append(node.Glob("/etc/containers/registries.conf.d/*"), kubeletLogins, node.trust.Bundle) {
+				root.WriteFile(path, node.ReadFile(path), 0o600)
+			}
+			pulled := root.Run("buildah", "--storage-driver=vfs", "pull", "--quiet", "--authfile", kubeletLogins, registry.image).Must(t)
+			expect.Equal(t, "image ID", "sha256:"+strings.TrimSpace(pulled), registry.ImageID)
 		})
 	}
 }

@@ -27,12 +27,12 @@ func TestCAsBecomeAnchors(t *testing.T) {
 		}, "")
 
 		var anchors []string
-		for _, path := range node.Glob(node.trust.anchors) {
+		for _, path := range node.Glob(node.trust.Anchors) {
 			anchors = append(anchors, node.ReadFile(path))
 			expect.Equal(t, "mode of "+path, node.Mode(path), 0o644)
 		}
 		expect.Equal(t, "anchors", anchors, cas)
 		expect.Equal(t, "the AWS CLI's bundle", node.ReadFile("/run/trusted-by-aws"), cas[0]+cas[1]+cas[2])
-		expect.Equal(t, "steps", steps(node.Root, node.trust.update, node.runtime), []string{node.trust.update, node.runtime})
+		expect.Equal(t, "steps", node.Steps(node.trust.Update, node.runtime), []string{node.trust.Update, node.runtime})
 	})
 }
