@@ -2,55 +2,138 @@ package render
 
 import (
 	"cmp"
+	"fmt"
+	"time"
 
+	"github.com/userdataserver/userdata-server/internal/base/httpurl"
+	"github.com/userdataserver/userdata-server/render/internal/certs"
+	"github.com/userdataserver/userdata-server/render/internal/cloudinit"
+	"github.com/userdataserver/userdata-server/render/internal/customdata"
 	"github.com/userdataserver/userdata-server/render/internal/family"
+	"github.com/userdataserver/userdata-server/render/internal/model"
 	"github.com/userdataserver/userdata-server/render/internal/report"
+	"github.com/userdataserver/userdata-server/render/internal/resolve"
 	"github.com/userdataserver/userdata-server/render/node"
 )
 
-func checkParams(job *family.Job, params Params) {
-	switch params.Compress {
-	case "", CompressNever, CompressAuto:
-	case CompressAlways:
-		if job.Family.Compress == nil {
-			job.Errorf(report.Field("compress"), node.CodeUnsupported, "the %s family can't be compressed; use never or auto", job.Family.Name)
-		}
-	default:
-		job.Errorf(report.Field("compress"), node.CodeInvalid, "must be never, auto or always")
-	}
-	switch {
-	case params.PointerURL == "":
-	case job.Family.Point == nil:
-		job.Errorf(report.Field("delivery"), node.CodeUnsupported, "the %s family can't fetch its userdata at boot; use inline", job.Family.Name)
-	case !family.IsPlainURL(params.PointerURL):
-		job.Errorf(report.Field("delivery"), node.CodeInvalid, "the pointer must be an http or https URL with no credentials or query")
-	}
+// delivery is how a family's userdata can reach the node, with one launcher.
+type delivery struct {
+	// compressor and pointer are nil where the node can't take that form.
+	compressor family.Compressor
+	pointer    family.Pointer
 }
 
-// deliver turns rendered userdata into what the params ask for, within the size limit.
-func deliver(job *family.Job, result *Result, params Params) {
+func deliveryOf(f family.Family, support *family.Table) (d delivery) {
+	if !support.Additions {
+		d.compressor, _ = f.(family.Compressor)
+		d.pointer, _ = f.(family.Pointer)
+	}
+	return d
+}
+
+// deliver writes the userdata in the form that the params ask for, within the
+// size limit. It returns nil if the request has failed.
+func deliver(f family.Family, resolved *resolve.Resolved, params Params) *Result {
+	r, m, d := &resolved.Findings, resolved.Machine, deliveryOf(f, resolved.Support)
+	d.check(r, f.Describe(), m.Launcher, params)
+	warnOfExpiry(r, m, params.Now)
+	if r.Failed() {
+		return nil
+	}
+	result := newResult(f.Describe(), resolved)
 	if params.PointerURL != "" {
-		result.UserData = job.Family.Point(job, params.PointerURL)
+		result.UserData = d.pointer.PointerTo(r, m, params.PointerURL)
+	} else {
+		result.UserData = resolved.Draft.Append(params.Buffer[:0], resolved.Registration)
 	}
 	limit := cmp.Or(params.MaxSize, EC2Limit)
-	fits := func() bool { return limit < 0 || len(result.UserData) <= limit }
-	compressed := job.Family.Compress != nil && (params.Compress == CompressAlways || params.Compress == CompressAuto && !fits())
-	if compressed {
-		if result.UserData = job.Family.Compress(job, result.UserData); family.IsGzip(string(result.UserData[:2])) {
+	fits := func() bool { return limit < 0 || len(result.UserData)+resolved.Support.Reserved <= limit }
+	if d.compressor != nil && (params.Compress == CompressAlways || params.Compress == CompressAuto && !fits()) {
+		result.UserData, d.compressor = d.compressor.Compress(m, result.UserData), nil
+		if customdata.IsGzip(string(result.UserData[:2])) {
 			result.ContentType = "application/gzip"
 		}
 	}
-	if fits() {
-		return
+	if params.PointerURL != "" {
+		d.pointer = nil
 	}
+	if !fits() {
+		d.refuseSize(r, result.UserData, resolved.Support.Reserved, limit)
+	}
+	result.Warnings = r.Warnings()
+	return result
+}
+
+func newResult(described *family.Description, resolved *resolve.Resolved) *Result {
+	options, registration := resolved.Machine.Options, resolved.Registration
+	result := &Result{
+		Family:      described.Name,
+		ContentType: described.ContentType,
+		Labels:      make([]Label, len(registration.Labels)),
+		Taints:      make([]node.Taint, len(registration.Taints)),
+		ClusterName: options.ClusterName,
+		allowed:     options.AllowWarnings,
+	}
+	for i, label := range registration.Labels {
+		result.Labels[i] = Label{label.Key, label.Value}
+	}
+	for i, taint := range registration.Taints {
+		result.Taints[i] = taint.Taint
+	}
+	return result
+}
+
+func (d delivery) check(r *report.Report, described *family.Description, launcher node.Launcher, params Params) {
+	switch params.Compress {
+	case "", CompressNever, CompressAuto:
+	case CompressAlways:
+		if d.compressor == nil {
+			r.Errorf(report.Field("compress"), node.CodeUnsupported, "%s can't be compressed; use never or auto", described.With(launcher))
+		}
+	default:
+		r.Errorf(report.Field("compress"), node.CodeInvalid, "must be never, auto or always")
+	}
+	switch {
+	case params.PointerURL == "":
+	case d.pointer == nil:
+		r.Errorf(report.Field("delivery"), node.CodeUnsupported, "%s can't fetch its userdata at boot; use inline", described.With(launcher))
+	case !httpurl.IsPlain(params.PointerURL):
+		r.Errorf(report.Field("delivery"), node.CodeInvalid, "the pointer must be an http or https URL with no credentials or query")
+	}
+}
+
+// refuseSize suggests the forms of delivery that d still has.
+func (d delivery) refuseSize(r *report.Report, userdata []byte, reserved, limit int) {
+	size := fmt.Sprintf("the userdata is %d bytes", len(userdata))
+	if reserved > 0 {
+		size += fmt.Sprintf(", and the launcher adds about %d", reserved)
+	}
+	var cause string
 	var remedies []string
-	if job.Family.Compress != nil && !compressed {
+	if growth := cloudinit.Base64Growth(userdata); len(userdata)+reserved-growth <= limit {
+		cause = fmt.Sprintf(": base64 adds %d bytes to a part that has non-ASCII text or came encoded", growth)
+		remedies = append(remedies, "make that part plain ASCII")
+	}
+	if d.compressor != nil {
 		remedies = append(remedies, "use compress=auto")
 	}
-	if job.Family.Point != nil && params.PointerURL == "" {
+	if d.pointer != nil {
 		remedies = append(remedies, "use delivery=pointer")
 	}
 	remedies = append(remedies, "fetch large content at boot", "raise maxSize if this is not for EC2")
-	job.Errorf(report.Field("maxSize"), node.CodeTooLarge, "the userdata is %d bytes, over the limit of %d; %s",
-		len(result.UserData), limit, report.OneOf(remedies...))
+	r.Errorf(report.Field("maxSize"), node.CodeTooLarge, "%s, over the limit of %d%s; %s", size, limit, cause, report.OneOf(remedies...))
+}
+
+// warnOfExpiry leaves alone a bundle with one good certificate, as in a rotation.
+func warnOfExpiry(r *report.Report, m *model.Machine, now time.Time) {
+	warn := func(bundle *certs.Bundle) {
+		if !bundle.Expires.IsZero() && bundle.Expires.Before(now) {
+			r.Warnf(bundle.At, node.CodeExpired, "expired on %s, so the node will trust nothing that it signed; give the current CA",
+				report.Known(bundle.Expires.UTC().Format(time.DateOnly)))
+		}
+	}
+	warn(&m.Cluster.CA)
+	for i := range m.Host.Bundles {
+		warn(&m.Host.Bundles[i])
+	}
 }

@@ -2,6 +2,7 @@ package render
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -12,16 +13,17 @@ import (
 	"github.com/userdataserver/userdata-server/render/internal/ignition"
 	"github.com/userdataserver/userdata-server/render/internal/nodeadm"
 	"github.com/userdataserver/userdata-server/render/internal/windows"
+	"github.com/userdataserver/userdata-server/render/node"
 )
 
 // families is the one table that a new family is added to.
-var families = []*family.Family{
-	eks.Family,
-	nodeadm.Family,
-	bottlerocket.Family,
-	windows.Family,
-	ignition.Family,
-	custom.Family,
+var families = []family.Family{
+	eks.Family{},
+	nodeadm.Family{},
+	bottlerocket.Family{},
+	windows.Family{},
+	ignition.Family{},
+	custom.Family{},
 }
 
 // Family describes one kind of node image.
@@ -33,6 +35,18 @@ type Family struct {
 	// Compress and Pointer say whether Params can ask for them.
 	Compress bool `json:"compress"`
 	Pointer  bool `json:"pointer"`
+	// Launchers says the same for each launcher but self that the family has.
+	Launchers []Launcher `json:"launchers"`
+}
+
+// Launcher describes what a family supports when this launcher starts its nodes.
+type Launcher struct {
+	Name node.Launcher `json:"name"`
+	// Additions is set when the output is only what the launcher merges into its own userdata.
+	Additions bool     `json:"additions"`
+	Options   []Option `json:"options"`
+	Compress  bool     `json:"compress"`
+	Pointer   bool     `json:"pointer"`
 }
 
 // Option is a request field that a family supports.
@@ -47,14 +61,29 @@ type Option struct {
 func Families() []Family {
 	described := make([]Family, len(families))
 	for i, f := range families {
-		described[i] = Family{Name: f.Name, Aliases: append([]string{}, f.Aliases...), Compress: f.Compress != nil, Pointer: f.Point != nil}
-		for _, use := range family.Options {
-			if support, ok := f.Supports[use.Option]; ok {
-				described[i].Options = append(described[i].Options, Option{string(use.Option), slices.Clone(support.Values), support.Note})
+		d, self := f.Describe(), describeLauncher(f, node.Self)
+		described[i] = Family{
+			Name: d.Name, Aliases: append([]string{}, d.Aliases...),
+			Options: self.Options, Compress: self.Compress, Pointer: self.Pointer, Launchers: []Launcher{},
+		}
+		for _, name := range slices.Sorted(maps.Keys(d.Launchers)) {
+			if name != node.Self {
+				described[i].Launchers = append(described[i].Launchers, describeLauncher(f, name))
 			}
 		}
 	}
 	return described
+}
+
+func describeLauncher(f family.Family, name node.Launcher) Launcher {
+	table := f.Describe().Launchers[name]
+	d := deliveryOf(f, table)
+	launcher := Launcher{Name: name, Additions: table.Additions, Compress: d.compressor != nil, Pointer: d.pointer != nil}
+	for _, option := range table.Options.Names() {
+		support := table.Options[option]
+		launcher.Options = append(launcher.Options, Option{option, slices.Clone(support.Values), support.Note})
+	}
+	return launcher
 }
 
 // UnknownFamilyError is returned for a name that is no family or alias.
@@ -63,8 +92,10 @@ type UnknownFamilyError struct{ Name string }
 func (e *UnknownFamilyError) Error() string {
 	known := make([]string, len(families))
 	for i, f := range families {
-		if known[i] = f.Name; len(f.Aliases) > 0 {
-			known[i] += " (" + strings.Join(f.Aliases, ", ") + ")"
+		d := f.Describe()
+		known[i] = d.Name
+		if len(d.Aliases) > 0 {
+			known[i] += " (" + strings.Join(d.Aliases, ", ") + ")"
 		}
 	}
 	return fmt.Sprintf("unknown family %.50q; use one of %s", e.Name, strings.Join(known, ", "))
@@ -77,13 +108,12 @@ func FamilyName(name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return f.Name, nil
+	return f.Describe().Name, nil
 }
 
-func findFamily(name string) (*family.Family, error) {
-	lower := strings.ToLower(name)
+func findFamily(name string) (family.Family, error) {
 	for _, f := range families {
-		if f.Name == lower || slices.Contains(f.Aliases, lower) {
+		if f.Describe().IsNamed(name) {
 			return f, nil
 		}
 	}

@@ -2,15 +2,22 @@
 // an EC2 instance join its cluster.
 //
 // It is pure: it uses no network, clock or file, and the same options always give
-// the same bytes. Profiles and secrets are the server's business; to use a secret
-// here, resolve node.Options.References first.
+// the same bytes. Its caller finds the profiles and fetches the secrets, and passes
+// both in Params.
 package render
 
 import (
+	"cmp"
+	"slices"
+	"time"
+
 	"github.com/userdataserver/userdata-server/internal/base/document"
 	"github.com/userdataserver/userdata-server/internal/base/memo"
+	"github.com/userdataserver/userdata-server/render/internal/explain"
 	"github.com/userdataserver/userdata-server/render/internal/family"
 	"github.com/userdataserver/userdata-server/render/internal/report"
+	"github.com/userdataserver/userdata-server/render/internal/request"
+	"github.com/userdataserver/userdata-server/render/internal/resolve"
 	"github.com/userdataserver/userdata-server/render/node"
 )
 
@@ -39,13 +46,20 @@ type Params struct {
 	MaxSize int
 	// Compress defaults to CompressNever.
 	Compress Compression
-	// Strict turns warnings into errors, those that later releases add included.
+	// Strict turns warnings into errors, those that later releases add included,
+	// but for those that the options' AllowWarnings lists.
 	Strict bool
 	// DryRun puts a visible placeholder where a secret has not been fetched.
 	DryRun bool
 	// PointerURL asks for small userdata that makes the node fetch the rest from
 	// this URL, which the caller must serve. The options are checked all the same.
 	PointerURL string
+	// Profiles are laid under the options. Of two, the later wins.
+	Profiles []*Profile
+	// Secrets holds the content of each secret that References lists.
+	Secrets map[node.SecretRef]string
+	// Now, unless zero, turns on the warning of expired certificates. It never changes the userdata.
+	Now time.Time
 	// Buffer saves an allocation. If it has room it is overwritten, and the result's
 	// UserData may lie in it.
 	Buffer []byte
@@ -62,14 +76,21 @@ type Result struct {
 	// Labels and Taints are the node's, those in custom data included, in order.
 	Labels []Label
 	Taints []node.Taint
+	// ClusterName is the one that the request or a profile gives.
+	ClusterName string
+
+	allowed report.Allowances
 }
+
+// Allows reports whether the options' AllowWarnings covers a warning.
+func (r *Result) Allows(warning node.Finding) bool { return r.allowed.Allows(warning) }
 
 // Label is a node label.
 type Label struct{ Key, Value string }
 
-// Renderer remembers costly parses, such as of a CA or of Butane, in a few
-// megabytes. It is safe for concurrent use, and its output never depends on what
-// it remembers.
+// Renderer caches what repeats between requests, in a few megabytes. It is safe
+// for concurrent use, and its output never depends on what it has cached. The
+// zero value works too, with no cache.
 type Renderer struct {
 	cache *memo.Cache
 }
@@ -85,33 +106,52 @@ func Parse(data []byte) (*node.Options, error) {
 	return &options, err
 }
 
-// Render returns userdata for a family, and leaves the options unchanged. The
-// error is an *UnknownFamilyError, or a *node.InvalidError with every fault.
+// Render returns userdata for a family, and leaves the options unchanged. With no
+// family's name it takes the options' own. The error is an *UnknownFamilyError, or
+// a *node.InvalidError with every error in the options.
 func (r *Renderer) Render(familyName string, options *node.Options, params Params) (*Result, error) {
-	f, err := findFamily(familyName)
+	f, q, err := newRequest(familyName, options, params)
 	if err != nil {
 		return nil, err
 	}
-	job := &family.Job{Family: f, Options: options, Cache: r.cache, DryRun: params.DryRun}
-	checkParams(job, params)
-	userdata, registration := job.Run(params.Buffer)
-	result := &Result{Family: f.Name, UserData: userdata, ContentType: f.ContentType}
-	if !job.Failed() {
-		deliver(job, result, params)
-	}
-	if params.Strict {
-		job.Errors = append(job.Errors, job.Warnings...)
-	}
-	if job.Failed() {
-		return nil, &node.InvalidError{Findings: job.Faults()}
-	}
-	result.Warnings = report.Sorted(job.Warnings)
-	result.Labels, result.Taints = make([]Label, len(registration.Labels)), make([]node.Taint, len(registration.Taints))
-	for i, label := range registration.Labels {
-		result.Labels[i] = Label{label.Key, label.Value}
-	}
-	for i, taint := range registration.Taints {
-		result.Taints[i] = taint.Taint
+	resolved := resolve.Userdata(r.cache, f, q)
+	result := deliver(f, resolved, params)
+	if errors := refusals(resolved, params); len(errors) > 0 {
+		return nil, &node.InvalidError{Findings: errors}
 	}
 	return result, nil
+}
+
+// Explain says what a node ends up with and where each setting came from, and gives
+// the errors and warnings that Render would. The error is an *UnknownFamilyError.
+func (r *Renderer) Explain(familyName string, options *node.Options, params Params) (*node.Report, error) {
+	f, q, err := newRequest(familyName, options, params)
+	if err != nil {
+		return nil, err
+	}
+	resolved, n := resolve.Node(r.cache, f, q)
+	deliver(f, resolved, params)
+	return &node.Report{
+		Family:   f.Describe().Name,
+		Settings: explain.Settings(&resolved.Findings, n, resolved.Registration),
+		Errors:   append([]node.Finding{}, refusals(resolved, params)...),
+		Warnings: append([]node.Finding{}, resolved.Findings.Warnings()...),
+	}, nil
+}
+
+func newRequest(familyName string, options *node.Options, params Params) (family.Family, *request.Request, error) {
+	q := layered(options, params.Profiles)
+	q.Secrets, q.DryRun = params.Secrets, params.DryRun
+	f, err := findFamily(cmp.Or(familyName, q.Options.Family))
+	return f, q, err
+}
+
+// refusals returns the errors, and the warnings that Strict makes errors.
+func refusals(resolved *resolve.Resolved, params Params) []node.Finding {
+	findings := &resolved.Findings
+	if params.Strict {
+		allowed := report.Allowances(resolved.Machine.Options.AllowWarnings)
+		findings.AddErrors(slices.DeleteFunc(findings.Warnings(), allowed.Allows)...)
+	}
+	return findings.Errors()
 }

@@ -98,23 +98,3 @@ func TestGolden(t *testing.T) {
 		})
 	}
 }
-
-func BenchmarkParseAndRender(b *testing.B) {
-	for _, family := range joining {
-		for _, cache := range list("warm", "cold") {
-			b.Run(family+"/"+cache, func(b *testing.B) {
-				request, renderer := workload(b, family), render.New()
-				b.ReportAllocs()
-				for b.Loop() {
-					if cache == "cold" {
-						renderer = render.New()
-					}
-					o, err := render.Parse(request)
-					check(b, err)
-					_, err = renderer.Render(family, o, render.Params{})
-					check(b, err)
-				}
-			})
-		}
-	}
-}

@@ -18,7 +18,7 @@ func (f Finding) String() string {
 	return f.Field + ": " + f.Message
 }
 
-// InvalidError holds every fault that keeps a request from being rendered.
+// InvalidError holds every error that keeps a request from being rendered.
 type InvalidError struct {
 	Findings []Finding
 }
@@ -60,4 +60,6 @@ const (
 	CodeImageRequirement Code = "image-requirement"
 	CodeLimitation       Code = "limitation"
 	CodeDryRun           Code = "dry-run"
+	CodeExpired          Code = "expired"
+	CodeNotCarried       Code = "not-carried"
 )

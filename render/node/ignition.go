@@ -6,8 +6,8 @@ type Ignition struct {
 	Variant Variant `json:"variant,omitzero"`
 	// SpecVersion defaults to 3.4.0.
 	SpecVersion string `json:"specVersion,omitzero"`
-	// Kubelet is installed when set. Otherwise the image's kubelet runs.
-	Kubelet *KubeletInstall `json:"kubelet,omitzero" merge:"whole"`
+	// Kubelet is installed when set. Otherwise the image's kubelet runs. It replaces a profile's as a whole.
+	Kubelet *KubeletInstall `json:"kubelet,omitzero"`
 	Units   []Unit          `json:"units,omitzero" merge:"by=name"`
 	// StaticPods maps names to Pod manifests.
 	StaticPods map[string]string `json:"staticPods,omitzero"`

@@ -2,9 +2,10 @@ package node
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"unicode/utf8"
+
+	json "github.com/go-json-experiment/json/v1"
 )
 
 // Value, Taint and Manifest are each written as a string or as an object. These

@@ -70,6 +70,8 @@ type Options struct {
 	// AllowWarnings lists warnings, as CODE or CODE:FIELD, that strict doesn't fail on.
 	AllowWarnings []string `json:"allowWarnings,omitzero" support:"any"`
 	// ProfileUserData is custom data to merge before CustomUserData. It is not part of a request.
+	//
+	// Deprecated: Pass profiles in render.Params.Profiles.
 	ProfileUserData []ProfileUserData `json:"-"`
 
 	// Nodeadm holds options that only the nodeadm family reads.
@@ -148,6 +150,8 @@ type File struct {
 }
 
 // ProfileUserData is the custom data that one profile contributes.
+//
+// Deprecated: Pass profiles in render.Params.Profiles.
 type ProfileUserData struct {
 	Profile string
 	Data    Value

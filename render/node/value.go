@@ -39,7 +39,7 @@ type SecretRef struct {
 	VersionStage string `json:"versionStage,omitzero"`
 	VersionID    string `json:"versionId,omitzero"`
 	Region       string `json:"region,omitzero"`
-	// FetchOn defaults to the server. Only a file's content can be fetched on the node.
+	// FetchOn defaults to the server. The table of what each family supports says what a node can fetch.
 	FetchOn FetchOn `json:"fetchOn,omitzero"`
 	// Endpoint is the Secrets Manager URL that the node uses. It needs FetchOnNode.
 	Endpoint string `json:"endpoint,omitzero"`
@@ -53,36 +53,3 @@ const (
 	FetchOnServer FetchOn = "server"
 	FetchOnNode   FetchOn = "node"
 )
-
-// Reference is a Value that refers to a secret, and the field that holds it.
-type Reference struct {
-	Field string
-	Value *Value
-}
-
-// References lists the values in o that refer to secrets. To resolve one, set
-// its Text and Fetched.
-func (o *Options) References() []Reference {
-	var refs []Reference
-	add := func(field string, value *Value) {
-		if value.SecretRef != nil {
-			refs = append(refs, Reference{field, value})
-		}
-	}
-	add("caBundle", &o.CABundle)
-	add("bootstrapToken", &o.BootstrapToken)
-	for i := range o.ProfileUserData {
-		add(o.ProfileUserData[i].Field(), &o.ProfileUserData[i].Data)
-	}
-	add("customUserData", &o.CustomUserData)
-	for i := range o.TrustedCAs {
-		add("trustedCAs["+strconv.Itoa(i)+"]", &o.TrustedCAs[i])
-	}
-	for i := range o.Registries {
-		add("registries["+strconv.Itoa(i)+"].password", &o.Registries[i].Password)
-	}
-	for i := range o.Files {
-		add("files["+strconv.Itoa(i)+"].content", &o.Files[i].Content)
-	}
-	return refs
-}

@@ -1,4 +1,4 @@
-// Package memo remembers costly parses by their content, within a memory bound.
+// Package memo caches costly results by their inputs, within a memory bound.
 package memo
 
 import (
@@ -13,7 +13,7 @@ const (
 	// capacity is the estimated memory of all entries.
 	capacity = 4 << 20
 	// largestEntry keeps one huge request from emptying the cache.
-	largestEntry = capacity / 4
+	largestEntry = capacity / 2
 	// An entry is estimated at entryOverhead plus bytesPerInput for each byte of its content.
 	entryOverhead = 4096
 	bytesPerInput = 6
@@ -23,7 +23,7 @@ const (
 
 // Cache drops the least recently used results. It keeps a result only when it is
 // asked for a second time, so content that never repeats displaces nothing and
-// costs the collector nothing. It is safe for concurrent use.
+// costs the collector nothing. It is safe for concurrent use, and a nil Cache keeps nothing.
 type Cache struct {
 	seed maphash.Seed
 
@@ -51,10 +51,13 @@ func New() *Cache {
 	return c
 }
 
-// Get returns the remembered result, or computes it. kind names the computation
+// Get returns the cached result, or computes it. kind names the computation
 // and its small inputs, and content must hold all else that the result depends on.
 // Results are shared between requests and must never be changed.
 func Get[T any, C string | []byte](c *Cache, kind string, content C, compute func() T) T {
+	if c == nil {
+		return compute()
+	}
 	hash := hashOf(c.seed, kind, content)
 	found, missedBefore := c.find(hash)
 	if found != nil && found.kind == kind && found.content == string(content) {

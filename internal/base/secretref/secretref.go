@@ -3,41 +3,39 @@
 package secretref
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
 
+	"github.com/userdataserver/userdata-server/internal/base/httpurl"
 	"github.com/userdataserver/userdata-server/render/node"
 )
-
-var endpoint = regexp.MustCompile(`^https?://[A-Za-z0-9.:\[\]_-]+(/[A-Za-z0-9._~/-]*)?$`)
 
 // The limits of the Secrets Manager API.
 const maxID, maxStage, maxVersionID = 2048, 256, 64
 
-// Check returns the faults of a reference.
+// Check returns the errors of a reference.
 func Check(reference node.Reference) []node.Finding {
-	var faults []node.Finding
-	fault := func(code node.Code, field, message string) {
-		faults = append(faults, node.Finding{Code: code, Field: reference.Field + ".secretRef." + field, Message: message})
+	var errors []node.Finding
+	refuse := func(code node.Code, field, message string) {
+		errors = append(errors, node.Finding{Code: code, Field: reference.Field + ".secretRef." + field, Message: message})
 	}
 	ref := reference.Value.SecretRef
 	_, wellFormed := AddressOf(*ref)
 	switch _, idWellFormed := AddressOf(node.SecretRef{ID: ref.ID}); {
 	case ref.ID == "":
-		fault(node.CodeRequired, "id", "must be given: the secret's name or ARN")
+		refuse(node.CodeRequired, "id", "must be given: the secret's name or ARN")
 	case !idWellFormed:
-		fault(node.CodeInvalid, "id", "must be a name (letters, digits and /_+=.@!-) or arn:PARTITION:secretsmanager:REGION:ACCOUNT:secret:NAME, of at most 2048 characters")
+		refuse(node.CodeInvalid, "id", "must be a name (letters, digits and /_+=.@!-) or arn:PARTITION:secretsmanager:REGION:ACCOUNT:secret:NAME, of at most 2048 characters")
 	case ref.Region != "" && !IsLabel(ref.Region):
-		fault(node.CodeInvalid, "region", "must be a region's name, such as eu-west-1")
+		refuse(node.CodeInvalid, "region", "must be a region's name, such as eu-west-1")
 	case !wellFormed:
-		fault(node.CodeConflict, "region", "differs from the one in the ARN; leave it out")
+		refuse(node.CodeConflict, "region", "differs from the one in the ARN; leave it out")
 	}
 	checkName := func(field, name string, longest int) {
 		// The AWS CLI would read a local file for a value such as file://x.
 		if len(name) > longest || strings.ContainsFunc(name, unicode.IsControl) || field != "jsonKey" && strings.Contains(name, "://") {
-			fault(node.CodeInvalid, field, "must be a name on one line, of at most "+strconv.Itoa(longest)+" characters")
+			refuse(node.CodeInvalid, field, "must be a name on one line, of at most "+strconv.Itoa(longest)+" characters")
 		}
 	}
 	checkName("jsonKey", ref.JSONKey, maxID)
@@ -46,17 +44,14 @@ func Check(reference node.Reference) []node.Finding {
 	switch ref.FetchOn {
 	case "", node.FetchOnServer:
 		if ref.Endpoint != "" {
-			fault(node.CodeUnsupported, "endpoint", "needs fetchOn: node; the server's own endpoints are set with --aws-service-endpoints")
+			refuse(node.CodeUnsupported, "endpoint", "needs fetchOn: node; the server's own endpoints are set with --aws-service-endpoints")
 		}
 	case node.FetchOnNode:
-		if !strings.HasPrefix(reference.Field, "files[") {
-			fault(node.CodeUnsupported, "fetchOn", "only files[].content can be fetched on the node; remove it")
-		}
-		if ref.Endpoint != "" && !endpoint.MatchString(ref.Endpoint) {
-			fault(node.CodeInvalid, "endpoint", "must be a URL, such as https://secretsmanager.example.com")
+		if ref.Endpoint != "" && !httpurl.IsPlain(ref.Endpoint) {
+			refuse(node.CodeInvalid, "endpoint", "must be a URL, such as https://secretsmanager.example.com")
 		}
 	default:
-		fault(node.CodeInvalid, "fetchOn", "must be server or node")
+		refuse(node.CodeInvalid, "fetchOn", "must be server or node")
 	}
-	return faults
+	return errors
 }

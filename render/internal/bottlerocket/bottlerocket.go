@@ -4,34 +4,40 @@ package bottlerocket
 import (
 	"github.com/userdataserver/userdata-server/internal/base/tree"
 	"github.com/userdataserver/userdata-server/render/internal/family"
-	"github.com/userdataserver/userdata-server/render/internal/host"
 	"github.com/userdataserver/userdata-server/render/internal/kubelet"
+	"github.com/userdataserver/userdata-server/render/internal/model"
 	"github.com/userdataserver/userdata-server/render/internal/quote"
 	"github.com/userdataserver/userdata-server/render/internal/report"
 	"github.com/userdataserver/userdata-server/render/internal/tomldoc"
+	"github.com/userdataserver/userdata-server/render/internal/version"
 	"github.com/userdataserver/userdata-server/render/node"
 )
 
 const noShell = "Bottlerocket has no shell, so use settings.bootstrap-containers in customUserData"
 
 // Family is the bottlerocket family.
-var Family = &family.Family{
+type Family struct{ family.Gzip }
+
+var description = &family.Description{
 	Name:        "bottlerocket",
 	ContentType: "application/toml",
-	Supports: family.Joining(family.Supports{
-		family.KubeletConfig:       {Note: "fields that have a setting"},
-		family.InstanceStorePolicy: family.Only(node.RAID0),
-		family.BootstrapToken:      {},
-		family.Proxy:               {Note: "no httpProxy"},
-	}),
-	Instead: map[family.Option]report.Known{
-		family.KubeletFlags: "use kubeletConfig, or settings.kubernetes in customUserData",
-		family.Files:        noShell, family.PreBootstrap: noShell, family.PostBootstrap: noShell,
-	},
-	Render:      render,
+	Launchers: map[node.Launcher]*family.Table{node.Self: {
+		Options: family.Joining(family.Options{
+			"kubeletConfig":       {Note: "fields that have a setting"},
+			"instanceStorePolicy": family.Only(node.RAID0),
+			"bootstrapToken":      {},
+			"proxy":               {Note: "no httpProxy"},
+		}),
+		Remedies: map[string]report.Known{
+			"kubeletFlags": "use kubeletConfig, or settings.kubernetes in customUserData",
+			"files":        noShell, "preBootstrap": noShell, "postBootstrap": noShell,
+		},
+	}},
 	Placeholder: func(text string) string { return `settings.motd = "` + text + `"` },
-	Compress:    family.Gzip,
 }
+
+// Describe says what the family takes.
+func (Family) Describe() *family.Description { return description }
 
 // release is N in Bottlerocket's version 1.N. It is 0 when not given.
 type release int
@@ -44,44 +50,58 @@ var (
 	anyFlag    = quote.PrintableExcept("") // the table of options refuses them all
 )
 
-func render(job *family.Job) *family.Draft {
-	os := parseRelease(job)
-	customs := family.ParseCustom(job, parseCustom)
-	contributions := make([]*family.Contribution, len(customs))
-	var settings tree.Map
-	for i, custom := range customs {
-		contributions[i], settings = &custom.Contribution, unite(settings, custom.settings, nil)
-		custom.checkRelease(job, os)
-	}
-	job.Resolve(&kubelet.Platform{Version: job.Version, Defaults: osDefaults, FlagBytes: anyFlag, RefuseUnknown: true}, contributions)
-	job.Kubelet.Check()
-
-	// Resolve has reported the clashes in these.
-	settings = tree.Merge(settings, tree.Map{"kubernetes": kubernetesSettings(job, os)}, nil)
-	for _, option := range hostSettings(job, host.Check(job, host.Linux), os) {
-		settings = unite(settings, option.settings, func(path []string) {
-			job.Overrides(report.Field(string(option.name)), placeOf(customs, path))
-		})
-	}
-	checkAuthentication(job, settings, customs)
-	if job.Failed() {
-		return nil
-	}
-	userdata, err := tomldoc.Marshal(tree.Map{"settings": settings})
-	if err != nil {
-		job.Errorf(report.Field("customUserData"), node.CodeInvalid, "holds a value that TOML can't; remove it")
-	}
-	return &family.Draft{Head: userdata, Fill: appendRegistration}
+// Image says what Bottlerocket sets for kubelet.
+func (Family) Image(_ *report.Report, m *model.Machine) *kubelet.Platform {
+	return &kubelet.Platform{Version: m.Version, Defaults: osDefaults, FlagBytes: anyFlag, RefuseUnknown: true}
 }
 
-func parseRelease(job *family.Job) release {
-	version := job.Options.Bottlerocket.Version
-	if version == "" {
-		return 0
+// plan is the settings table without what follows from kubelet's settings.
+type plan struct {
+	settings tree.Map
+	os       release
+}
+
+// Plan lays the cluster and the host's options over the custom data.
+func (Family) Plan(r *report.Report, m *model.Machine) family.Plan {
+	os := parseRelease(r, m.Options.Bottlerocket.Version)
+	customs := model.CustomOf[*customData](m)
+	var settings tree.Map
+	for _, custom := range customs {
+		settings = merge(settings, custom.settings, nil)
+		custom.checkRelease(r, os)
 	}
-	minor, ok := family.ParseMinor(version)
-	if !ok {
-		job.Errorf(report.Field("bottlerocket.version"), node.CodeInvalid, "%q must be a release such as 1.46.0", version)
+	// Resolving has reported the clashes in these.
+	settings = tree.Merge(settings, tree.Map{"kubernetes": tree.Map{
+		"cluster-name":        m.Cluster.Name,
+		"api-server":          m.Cluster.Endpoint,
+		"cluster-certificate": m.Cluster.CA.Base64,
+	}}, nil)
+	for _, option := range hostSettings(r, m, os) {
+		settings = merge(settings, option.settings, func(path []string) {
+			r.Overrides(report.Field(option.name), placeOf(customs, path))
+		})
+	}
+	checkAuthentication(r, settings, customs)
+	return &plan{settings, os}
+}
+
+func (p *plan) Write(r *report.Report, n *model.Node) family.Draft {
+	kubernetes := tree.Map{}
+	addKubeletSettings(r, n.Kubelet, kubernetes, p.os)
+	if r.Failed() {
+		return family.Draft{}
+	}
+	userdata, err := tomldoc.Marshal(tree.Map{"settings": tree.Merge(p.settings, tree.Map{"kubernetes": kubernetes}, nil)})
+	if err != nil {
+		r.Errorf(report.Field("customUserData"), node.CodeInvalid, "holds a value that TOML can't; remove it")
+	}
+	return family.Draft{Head: string(userdata), Register: appendRegistration}
+}
+
+func parseRelease(r *report.Report, text string) release {
+	minor, ok := version.ParseMinor(text)
+	if !ok && text != "" {
+		r.Errorf(report.Field("bottlerocket.version"), node.CodeInvalid, "%q must be a release such as 1.46.0", text)
 	}
 	return release(minor)
 }
@@ -89,16 +109,6 @@ func parseRelease(job *family.Job) release {
 func refuseRelease(r *report.Report, at report.Place, since release) {
 	r.Errorf(at, node.CodeVersion,
 		"Bottlerocket has this from 1.%d on, and an older release rejects all the userdata; remove it, or raise bottlerocket.version", int(since))
-}
-
-func kubernetesSettings(job *family.Job, os release) tree.Map {
-	cluster := job.Cluster
-	settings := make(tree.Map, 16)
-	settings["cluster-name"] = cluster.Name
-	settings["api-server"] = cluster.Endpoint
-	settings["cluster-certificate"] = cluster.CA.Base64
-	addKubeletSettings(job, settings, os)
-	return settings
 }
 
 // appendRegistration adds the tables of labels and taints to the end of the document.
@@ -129,9 +139,9 @@ func appendRegistration(out []byte, registration kubelet.Registration) []byte {
 	return out
 }
 
-func checkAuthentication(job *family.Job, settings tree.Map, customs []*customData) {
+func checkAuthentication(r *report.Report, settings tree.Map, customs []*customData) {
 	usesTLS := tree.Get(settings, "kubernetes", "authentication-mode") == "tls"
 	if usesTLS && tree.Get(settings, "kubernetes", "bootstrap-token") == nil && tree.Get(settings, "kubernetes", "standalone-mode") != true {
-		job.Errorf(placeOf(customs, []string{"kubernetes", "authentication-mode"}), node.CodeRequired, "tls needs a token; set bootstrapToken")
+		r.Errorf(placeOf(customs, []string{"kubernetes", "authentication-mode"}), node.CodeRequired, "tls needs a token; set bootstrapToken")
 	}
 }

@@ -9,8 +9,9 @@ import (
 	"github.com/userdataserver/userdata-server/internal/base/document"
 	"github.com/userdataserver/userdata-server/internal/base/suggest"
 	"github.com/userdataserver/userdata-server/internal/base/tree"
-	"github.com/userdataserver/userdata-server/render/internal/family"
+	"github.com/userdataserver/userdata-server/render/internal/customdata"
 	"github.com/userdataserver/userdata-server/render/internal/kubelet"
+	"github.com/userdataserver/userdata-server/render/internal/model"
 	"github.com/userdataserver/userdata-server/render/internal/report"
 	"github.com/userdataserver/userdata-server/render/internal/schema"
 	"github.com/userdataserver/userdata-server/render/internal/tomldoc"
@@ -19,7 +20,7 @@ import (
 
 // customData is one TOML document. Its settings reach the node with their types.
 type customData struct {
-	family.Contribution
+	model.Contribution
 	settings tree.Map
 	// at is the place of the settings table.
 	at report.Place
@@ -32,8 +33,13 @@ var topTables = strings.Fields(`autoscaling aws boot bootstrap-commands bootstra
 
 const unknownKey = "unknown setting, kept as it is; a release that doesn't know it rejects all the userdata%s"
 
-func parseCustom(c *family.Custom) *customData {
-	if c.Format != family.TOML && c.Format != family.Unknown && !strings.HasPrefix(strings.TrimSpace(c.Text), "[") {
+func (d *customData) Contributions() []*model.Contribution {
+	return []*model.Contribution{&d.Contribution}
+}
+
+// ParseCustom reads and checks one TOML document.
+func (Family) ParseCustom(c *customdata.Input) model.Custom {
+	if c.Format != customdata.TOML && c.Format != customdata.Unknown && !strings.HasPrefix(strings.TrimSpace(c.Text), "[") {
 		c.Refuse(c.Doc.Root(), c.Format, "TOML with a settings table")
 		return nil
 	}
@@ -50,7 +56,7 @@ func parseCustom(c *family.Custom) *customData {
 		}
 	}
 	d := &customData{settings: tree.As[tree.Map](root, "settings"), at: c.Doc.Root().Child("settings")}
-	for name := range d.settings {
+	for _, name := range tree.SortedKeys(d.settings) {
 		if !slices.Contains(topTables, name) && !c.Full() {
 			c.Warnf(d.at.Child(name), node.CodeUnknownField, unknownKey, suggest.Hint(name, slices.Values(topTables)))
 		}
@@ -67,10 +73,10 @@ func parseCustom(c *family.Custom) *customData {
 }
 
 // readKubernetes checks settings.kubernetes, and finds in it what a request can set too.
-func (d *customData) readKubernetes(c *family.Custom, settings tree.Map, at report.Place) {
+func (d *customData) readKubernetes(c *customdata.Input, settings tree.Map, at report.Place) {
 	config := tree.Map{}
-	for key, value := range settings {
-		s := byKey[key]
+	for _, key := range tree.SortedKeys(settings) {
+		s, value := byKey[key], settings[key]
 		if s == nil {
 			if !c.Full() {
 				c.Warnf(at.Child(key), node.CodeUnknownField, unknownKey, suggest.Hint(key, maps.Keys(byKey)))
@@ -92,8 +98,8 @@ func (d *customData) readKubernetes(c *family.Custom, settings tree.Map, at repo
 		}
 		return at
 	})
-	setting := func(key string) family.Setting {
-		return family.Setting{Value: tree.As[string](settings, key), At: at.Child(key)}
+	setting := func(key string) model.Setting {
+		return model.Setting{Value: tree.As[string](settings, key), At: at.Child(key)}
 	}
 	d.Name, d.Endpoint, d.CA = setting("cluster-name"), setting("api-server"), setting("cluster-certificate")
 	for key, value := range tree.As[tree.Map](settings, "node-labels") {
@@ -103,12 +109,12 @@ func (d *customData) readKubernetes(c *family.Custom, settings tree.Map, at repo
 	for key, value := range tree.As[tree.Map](settings, "node-taints") {
 		d.readTaints(c, key, value, at.Child("node-taints").Key(key))
 	}
-	// These are written anew, united with the request's.
+	// These are written anew, merged with the request's.
 	delete(settings, "node-labels")
 	delete(settings, "node-taints")
 }
 
-func (d *customData) readTaints(c *family.Custom, key string, value any, at report.Place) {
+func (d *customData) readTaints(c *customdata.Input, key string, value any, at report.Place) {
 	entries := oneOrMore(value)
 	seen := map[string]string{}
 	for _, entry := range entries {
@@ -136,7 +142,7 @@ func oneOrMore(value any) []any {
 }
 
 // toField converts a setting to the KubeletConfiguration field that it stands for.
-func toField(c *family.Custom, s *setting, value any, at report.Place) any {
+func toField(c *customdata.Input, s *setting, value any, at report.Place) any {
 	switch s.field {
 	case "clusterDNS":
 		return schema.Checker{Report: &c.Report}.Check(oneOrMore(value), kubelet.Schema.At(s.field), at)
@@ -164,17 +170,17 @@ func toField(c *family.Custom, s *setting, value any, at report.Place) any {
 	return value
 }
 
-func (d *customData) checkRelease(job *family.Job, os release) {
+func (d *customData) checkRelease(r *report.Report, os release) {
 	if os == 0 {
 		return
 	}
 	for key := range tree.As[tree.Map](d.settings, "kubernetes") {
 		if s := byKey[key]; s != nil && os.lacks(s.since) {
-			refuseRelease(&job.Report, d.at.Child("kubernetes").Child(key), s.since)
+			refuseRelease(r, d.at.Child("kubernetes").Child(key), s.since)
 		}
 	}
 	if d.settings["bootstrap-commands"] != nil && os.lacks(bootstrapCommandsSince) {
-		refuseRelease(&job.Report, d.at.Child("bootstrap-commands"), bootstrapCommandsSince)
+		refuseRelease(r, d.at.Child("bootstrap-commands"), bootstrapCommandsSince)
 	}
 }
 
@@ -185,5 +191,5 @@ func placeOf(customs []*customData, path []string) report.Place {
 			return d.at.Child(strings.Join(path, "."))
 		}
 	}
-	return report.Field(string(family.CustomUserData))
+	return report.Field("customUserData")
 }

@@ -7,15 +7,16 @@ import (
 	"strings"
 
 	"github.com/userdataserver/userdata-server/internal/base/tree"
-	"github.com/userdataserver/userdata-server/render/internal/family"
 	"github.com/userdataserver/userdata-server/render/internal/host"
+	"github.com/userdataserver/userdata-server/render/internal/model"
 	"github.com/userdataserver/userdata-server/render/internal/report"
+	"github.com/userdataserver/userdata-server/render/internal/request"
 	"github.com/userdataserver/userdata-server/render/node"
 )
 
 // option is the settings that one of the request's options stands for.
 type option struct {
-	name     family.Option
+	name     string
 	settings tree.Map
 }
 
@@ -24,39 +25,40 @@ const (
 	bindsAllSince          release = 46
 )
 
-func hostSettings(job *family.Job, h *host.Host, os release) []option {
+func hostSettings(r *report.Report, m *model.Machine, os release) []option {
+	h := m.Host
 	var options []option
-	add := func(name family.Option, table string, settings tree.Map) {
+	add := func(name string, table string, settings tree.Map) {
 		options = append(options, option{name, tree.Nest(table, settings)})
 	}
-	if token := job.BootstrapToken(); token != "" {
-		add(family.BootstrapToken, "kubernetes", tree.Map{"authentication-mode": "tls", "bootstrap-token": token})
+	if m.Token != "" {
+		add("bootstrapToken", "kubernetes", tree.Map{"authentication-mode": "tls", "bootstrap-token": m.Token})
 	}
-	if job.Options.InstanceStorePolicy == node.RAID0 {
-		add(family.InstanceStorePolicy, "bootstrap-commands.000-mount-instance-storage", instanceStore(job, os))
+	if m.Options.InstanceStorePolicy == node.RAID0 {
+		add("instanceStorePolicy", "bootstrap-commands.000-mount-instance-storage", instanceStore(r, os))
 	}
 	if h.Proxy != nil && h.Proxy.HTTP != "" {
-		job.Warnf(report.Field("proxy.httpProxy"), node.CodeIgnored, "Bottlerocket has only an HTTPS proxy; use httpsProxy")
+		r.Warnf(report.Field("proxy.httpProxy"), node.CodeIgnored, "Bottlerocket has only an HTTPS proxy; use httpsProxy")
 	}
 	if h.Proxy != nil && h.Proxy.HTTPS != "" {
-		add(family.Proxy, "network", tree.Map{"https-proxy": h.Proxy.HTTPS, "no-proxy": tree.List(h.Proxy.NoProxy)})
+		add("proxy", "network", tree.Map{"https-proxy": h.Proxy.HTTPS, "no-proxy": tree.List(h.Proxy.NoProxy)})
 	}
 	if len(h.CAs) > 0 {
 		data := strings.Join(h.CAs, "")
-		if !strings.Contains(data, family.PlaceholderPrefix) {
+		if !strings.Contains(data, request.PlaceholderPrefix) {
 			data = base64.StdEncoding.EncodeToString([]byte(data))
 		}
-		add(family.TrustedCAs, "pki.userdata-trusted-cas", tree.Map{"data": data, "trusted": true})
+		add("trustedCAs", "pki.userdata-trusted-cas", tree.Map{"data": data, "trusted": true})
 	}
 	if len(h.Registries) > 0 {
-		add(family.Registries, "container-registry", registries(h))
+		add("registries", "container-registry", registries(h))
 	}
 	return options
 }
 
-func instanceStore(job *family.Job, os release) tree.Map {
+func instanceStore(r *report.Report, os release) tree.Map {
 	if os.lacks(bootstrapCommandsSince) {
-		refuseRelease(&job.Report, report.Field("instanceStorePolicy"), bootstrapCommandsSince)
+		refuseRelease(r, report.Field("instanceStorePolicy"), bootstrapCommandsSince)
 	}
 	bind := "apiclient ephemeral-storage bind"
 	if os < bindsAllSince {
@@ -90,8 +92,8 @@ func registries(h *host.Host) tree.Map {
 // setLists are lists whose items add up: by their registry, or by their value.
 var setLists = []string{"container-registry.mirrors", "container-registry.credentials", "network.no-proxy"}
 
-// unite lays over on base as tree.Merge does, but joins the setLists.
-func unite(base, over tree.Map, clash func(path []string)) tree.Map {
+// merge lays over on base as tree.Merge does, but joins the setLists.
+func merge(base, over tree.Map, clash func(path []string)) tree.Map {
 	if len(base) == 0 {
 		return over
 	}

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/userdataserver/userdata-server/internal/base/tree"
-	"github.com/userdataserver/userdata-server/render/internal/family"
 	"github.com/userdataserver/userdata-server/render/internal/kubelet"
 	"github.com/userdataserver/userdata-server/render/internal/report"
 	"github.com/userdataserver/userdata-server/render/internal/schema"
@@ -16,21 +15,21 @@ import (
 )
 
 // addKubeletSettings translates the request's KubeletConfiguration fields.
-func addKubeletSettings(job *family.Job, settings tree.Map, os release) {
-	for field, value := range job.Kubelet.Config {
-		addField(job, settings, os, field, value)
+func addKubeletSettings(r *report.Report, k *kubelet.Settings, settings tree.Map, os release) {
+	for field, value := range k.Config {
+		addField(r, k, settings, os, field, value)
 	}
 	for _, field := range [...]string{"evictionHard", "evictionSoft", "evictionSoftGracePeriod"} {
-		for signal := range tree.As[tree.Map](job.Kubelet.Effective, field) {
-			checkName(&job.Report, signal, evictionSignals, func() report.Place { return job.Kubelet.At(field, signal) })
+		for signal := range tree.As[tree.Map](k.Effective, field) {
+			checkName(r, signal, evictionSignals, func() report.Place { return k.At(field, signal) })
 		}
 	}
-	if tree.Get(job.Kubelet.Config, "kubeReserved", "pid") != nil && os < pidReservedSince {
-		record := job.Errorf
+	if tree.Get(k.Config, "kubeReserved", "pid") != nil && os < pidReservedSince {
+		record := r.Errorf
 		if os == 0 {
-			record = job.Warnf
+			record = r.Warnf
 		}
-		record(job.Kubelet.At("kubeReserved", "pid"), node.CodeVersion,
+		record(k.At("kubeReserved", "pid"), node.CodeVersion,
 			"Bottlerocket before 1.%d drops this; use systemReserved, or set a later bottlerocket.version", int(pidReservedSince))
 	}
 }
@@ -41,25 +40,25 @@ func checkName(r *report.Report, name string, known []string, at func() report.P
 	}
 }
 
-func addField(job *family.Job, settings tree.Map, os release, field string, value any) {
-	at := func() report.Place { return job.Kubelet.At(strings.Split(field, ".")...) }
+func addField(r *report.Report, k *kubelet.Settings, settings tree.Map, os release, field string, value any) {
+	at := func() report.Place { return k.At(strings.Split(field, ".")...) }
 	s := byField[field]
 	switch {
 	case s != nil && os.lacks(s.since):
-		refuseRelease(&job.Report, at(), s.since)
+		refuseRelease(r, at(), s.since)
 	case s != nil && value == "": // kubelet takes it for unset, and Bottlerocket refuses it
 	case s != nil:
 		if s.field == "cpuManagerPolicyOptions" { // a list here, which would replace the custom data's
-			value = job.Kubelet.Effective[field]
+			value = k.Effective[field]
 		}
-		settings[s.key] = toSetting(&job.Report, s, value, at)
+		settings[s.key] = toSetting(r, s, value, at)
 	case field == "logging" || field == "userNamespaces":
 		nested, _ := value.(tree.Map)
 		for name, item := range nested {
-			addField(job, settings, os, field+"."+name, item)
+			addField(r, k, settings, os, field+"."+name, item)
 		}
 	case kubelet.Knows(field): // an unknown one has been reported
-		job.Errorf(at(), node.CodeUnsupported, "the bottlerocket family has no setting for this field; remove it")
+		r.Errorf(at(), node.CodeUnsupported, "the bottlerocket family has no setting for this field; remove it")
 	}
 }
 

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/userdataserver/userdata-server/internal/base/tree"
-	"github.com/userdataserver/userdata-server/render/internal/family"
 	"github.com/userdataserver/userdata-server/render/internal/quote"
+	"github.com/userdataserver/userdata-server/render/internal/report"
 	"github.com/userdataserver/userdata-server/render/node"
 )
 
@@ -20,8 +20,8 @@ const (
 
 // arrange keeps the parts from undoing each other, and returns a name that
 // sorts after every script's.
-func arrange(job *family.Job, parts []Part) (last string) {
-	keepConfigs(job, parts)
+func arrange(r *report.Report, parts []Part) (last string) {
+	keepConfigs(r, parts)
 	last = lastName
 	var taken map[string]bool
 	for i, part := range parts {
@@ -36,7 +36,7 @@ func arrange(job *family.Job, parts []Part) (last string) {
 			for base, n := name, 2; taken[name]; n++ {
 				name = base + "-" + strconv.Itoa(n)
 			}
-			job.Warnf(part.Doc.Root(), node.CodeRepaired, "another script has the same file name and cloud-init would keep only one; this one is now %q", name)
+			r.Warnf(part.Doc.Root(), node.CodeRepaired, "another script has the same file name and cloud-init would keep only one; this one is now %q", name)
 			parts[i] = part.Named(name)
 		}
 		taken[name] = true
@@ -78,7 +78,7 @@ func cleanFilename(name string) string {
 const appendLists = "list(append)+dict(no_replace,recurse_list)+str()"
 
 // keepConfigs handles cloud-configs that share a key, of which cloud-init keeps one.
-func keepConfigs(job *family.Job, parts []Part) {
+func keepConfigs(r *report.Report, parts []Part) {
 	values := map[string]configValue{}
 	for i := range parts {
 		part := &parts[i]
@@ -96,12 +96,12 @@ func keepConfigs(job *family.Job, parts []Part) {
 		}
 		switch {
 		case len(lists) > 0 && len(others) == 0:
-			job.Warnf(part.Doc.Root(), node.CodeRepaired,
+			r.Warnf(part.Doc.Root(), node.CodeRepaired,
 				"would replace %s of an earlier cloud-config; a Merge-Type header was added so that both apply", strings.Join(lists, ", "))
 			part.keepHeaders()
 			part.headers = part.headers.with(mergeType, appendLists)
 		case len(others) > 0:
-			job.Warnf(part.Doc.Root(), node.CodeOverridden,
+			r.Warnf(part.Doc.Root(), node.CodeOverridden,
 				"replaces %s of an earlier cloud-config; join the two, or set merge_how", strings.Join(append(lists, others...), ", "))
 		}
 	}

@@ -7,8 +7,10 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/userdataserver/userdata-server/internal/base/document"
-	"github.com/userdataserver/userdata-server/render/internal/family"
+	"github.com/userdataserver/userdata-server/render/internal/customdata"
+	"github.com/userdataserver/userdata-server/render/internal/model"
 	"github.com/userdataserver/userdata-server/render/internal/report"
+	"github.com/userdataserver/userdata-server/render/internal/script"
 	"github.com/userdataserver/userdata-server/render/node"
 )
 
@@ -17,21 +19,36 @@ type Dialect struct {
 	// Takes describes that, for a message.
 	Takes           report.Known
 	TakesNodeConfig bool
-	Traps           []family.Trap
+	Traps           []script.Trap
 }
 
 // Placeholder returns a script that only shows text.
 func Placeholder(text string) string { return "#!/bin/bash\n# " + text + "\n" }
 
+// Custom is custom data that only cloud-init reads.
+type Custom struct {
+	model.Opaque
+	Parts []Part
+}
+
+// CustomParts returns the parts of all the machine's Custom, in order.
+func CustomParts(m *model.Machine) []Part {
+	var parts []Part
+	for _, custom := range model.CustomOf[*Custom](m) {
+		parts = append(parts, custom.Parts...)
+	}
+	return parts
+}
+
 // Parse returns the parts of custom data, each typed as the node will treat it.
-func (d *Dialect) Parse(c *family.Custom) []Part {
+func (d *Dialect) Parse(c *customdata.Input) []Part {
 	found := []Part{{Body: c.Text, Doc: c.Doc}}
-	if strayPart(family.SkipComments(c.Text)) == 1 {
+	if strayPart(customdata.SkipComments(c.Text)) == 1 {
 		c.Errorf(c.Doc.Line(1), node.CodeSyntax, `MIME parts need the headers MIME-Version: 1.0 and Content-Type: multipart/mixed; boundary="..." first`)
 		return nil
 	}
-	if c.Format == family.MIME {
-		text := family.SkipComments(c.Text)
+	if c.Format == customdata.MIME {
+		text := customdata.SkipComments(c.Text)
 		reader := mimeReader{custom: c}
 		reader.read(entity{text, strings.Count(c.Text[:len(c.Text)-len(text)], "\n")}, 0)
 		found = reader.parts
@@ -59,14 +76,14 @@ var otherKnownTypes = []string{
 	"text/x-include-once-url", "text/x-include-url",
 }
 
-// classify sets the part's type, checks its content, and mends what cloud-init
+// classify sets the part's type, checks its content, and repairs what cloud-init
 // would skip. It returns false for a part that is empty or was refused.
-func (d *Dialect) classify(c *family.Custom, part *Part, hasHandler bool) bool {
+func (d *Dialect) classify(c *customdata.Input, part *Part, hasHandler bool) bool {
 	text, declared := part.Body, part.Type
 	if declared == TypeNodeConfig {
-		text = family.UnwrapBase64(text) // nodeadm does so whatever the headers say
+		text = customdata.UnwrapBase64(text) // nodeadm does so whatever the headers say
 	}
-	if family.IsGzip(text) {
+	if customdata.IsGzip(text) {
 		text = c.Gunzip(part.Doc.Root(), text)
 	}
 	if strings.TrimSpace(text) == "" {
@@ -76,15 +93,15 @@ func (d *Dialect) classify(c *family.Custom, part *Part, hasHandler bool) bool {
 	if !slices.Contains(gzipTypes, declared) {
 		part.Body = text
 	}
-	format := family.Sniff(text)
+	format := customdata.Sniff(text)
 	switch {
-	case format == family.NodeConfig || declared == TypeNodeConfig:
+	case format == customdata.NodeConfig || declared == TypeNodeConfig:
 		if !d.TakesNodeConfig {
-			c.Refuse(part.Doc.Root(), family.NodeConfig, d.Takes)
+			c.Refuse(part.Doc.Root(), customdata.NodeConfig, d.Takes)
 			return false
 		}
 		// nodeadm reads only plain parts of its own type, and no transfer encoding.
-		part.retype(TypeNodeConfig, family.CleanText(text))
+		part.retype(TypeNodeConfig, customdata.CleanText(text))
 		return true
 	case slices.Contains(sniffedTypes, declared), slices.Contains(gzipTypes, declared):
 		if !d.sniff(c, part, text, format) {
@@ -96,18 +113,18 @@ func (d *Dialect) classify(c *family.Custom, part *Part, hasHandler bool) bool {
 		c.Warnf(part.Doc.Root(), node.CodeIgnored, "cloud-init ignores a part of type %q; use text/x-shellscript or text/cloud-config", declared)
 	}
 	if part.Type == TypeCloudConfig {
-		if family.IsGzip(part.Body) {
+		if customdata.IsGzip(part.Body) {
 			part.unpacked = text
 		}
 		checkCloudConfig(c, part, text)
 	}
-	family.CheckScript(&c.Report, text, part.Doc.Line, d.Traps)
+	script.Check(&c.Report, text, part.Doc.Line, d.Traps)
 	checkSwallowed(c, part, text)
 	return true
 }
 
 // checkSwallowed warns of a document that was meant as a part of its own.
-func checkSwallowed(c *family.Custom, part *Part, text string) {
+func checkSwallowed(c *customdata.Input, part *Part, text string) {
 	if strings.Contains(text, "<<") { // a script may well write one to a file
 		return
 	}
@@ -134,9 +151,9 @@ func strayPart(text string) int {
 }
 
 // sniff types a part by its first line, as cloud-init does.
-func (d *Dialect) sniff(c *family.Custom, part *Part, text string, format family.Format) bool {
-	switch mediaType := family.CloudInitType(text); {
-	case mediaType == TypeScript, mediaType == "" && format == family.Unknown:
+func (d *Dialect) sniff(c *customdata.Input, part *Part, text string, format customdata.Format) bool {
+	switch mediaType := customdata.CloudInitType(text); {
+	case mediaType == TypeScript, mediaType == "" && format == customdata.Unknown:
 		addShebang(c, part, TypeScript, text)
 	case mediaType != "" && part.Type == "":
 		part.retype(mediaType, strings.TrimLeft(text, " \t\r\n"))
@@ -150,14 +167,14 @@ func (d *Dialect) sniff(c *family.Custom, part *Part, text string, format family
 }
 
 // addShebang makes a script runnable: cloud-init needs #! in its first two bytes.
-func addShebang(c *family.Custom, part *Part, mediaType, text string) {
-	script := strings.TrimLeft(text, " \t\r\n")
-	if !strings.HasPrefix(script, "#!") {
+func addShebang(c *customdata.Input, part *Part, mediaType, text string) {
+	runnable := strings.TrimLeft(text, " \t\r\n")
+	if !strings.HasPrefix(runnable, "#!") {
 		c.Warnf(part.Doc.Line(1), node.CodeRepaired, "the script has no #! line, without which cloud-init can't run it; #!/bin/bash was added")
-		script = "#!/bin/bash\n" + text
+		runnable = "#!/bin/bash\n" + text
 	}
-	if script != text || part.Type == "" {
-		part.retype(mediaType, script)
+	if runnable != text || part.Type == "" {
+		part.retype(mediaType, runnable)
 	}
 	part.Type = mediaType
 }
@@ -182,8 +199,8 @@ func (p *Part) keepHeaders() {
 }
 
 // checkCloudConfig refuses YAML that cloud-init would skip with only a log line.
-func checkCloudConfig(c *family.Custom, part *Part, text string) {
-	if family.CloudInitType(text) == "text/jinja2" {
+func checkCloudConfig(c *customdata.Input, part *Part, text string) {
+	if customdata.CloudInitType(text) == "text/jinja2" {
 		return
 	}
 	root := c.ParseYAML(part.Doc, text)

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/userdataserver/userdata-server/internal/base/b64"
-	"github.com/userdataserver/userdata-server/render/internal/family"
+	"github.com/userdataserver/userdata-server/render/internal/customdata"
 	"github.com/userdataserver/userdata-server/render/internal/quote"
 	"github.com/userdataserver/userdata-server/render/internal/report"
 	"github.com/userdataserver/userdata-server/render/node"
@@ -28,7 +28,7 @@ type entity struct {
 
 // mimeReader flattens a document into its parts.
 type mimeReader struct {
-	custom *family.Custom
+	custom *customdata.Input
 	parts  []Part
 	// count includes the parts that were empty or at fault.
 	count int
@@ -37,8 +37,8 @@ type mimeReader struct {
 // doc locates a finding in the part that is being read, or at depth 0 in the whole.
 func (m *mimeReader) doc(linesBefore, depth int) *report.Doc {
 	doc := *m.custom.Doc
-	doc.LinesBefore = linesBefore
-	if depth > 0 {
+	doc.LinesBefore += linesBefore
+	if depth > 0 && doc.Part == 0 {
 		doc.Part = m.count + 1
 	}
 	return &doc
@@ -181,10 +181,10 @@ func (m *mimeReader) readPart(part *Part, body string, at report.Place) bool {
 			m.custom.Errorf(part.Doc.Line(1), node.CodeSyntax, "the content is not quoted-printable, as its header says; encode it, or remove the header")
 			return false
 		}
-		part.Body, part.headers = family.CleanText(string(decoded)), part.headers.with(transferEncoding, "7bit")
+		part.Body, part.headers = customdata.CleanText(string(decoded)), part.headers.with(transferEncoding, "7bit")
 	case "", "7bit", "8bit", "binary":
-		if part.Body = body; encoding != "binary" && !family.IsGzip(body) {
-			part.Body = family.CleanText(body)
+		if part.Body = body; encoding != "binary" && !customdata.IsGzip(body) {
+			part.Body = customdata.CleanText(body)
 		}
 	default:
 		m.custom.Errorf(at, node.CodeSyntax, "the Content-Transfer-Encoding %q is unknown; use 7bit or base64", encoding)

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/hex"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -31,15 +32,14 @@ func Write(parts []Part) []byte {
 	return append(append(append(out, "\n--"...), boundary...), "--\n"...)
 }
 
-// WriteAround returns the document on either side of family.Gap, which is in the
-// last part. That part is ours, and otherwise plain text.
-func WriteAround(parts []Part) (head, tail []byte) {
-	last := &parts[len(parts)-1]
-	before, after, _ := strings.Cut(last.Body, family.Gap)
+// Draft returns the document of some parts and a last one. That one is ours, and
+// is plain text but for its family.RegistrationGap.
+func Draft(parts []Part, last Part, register family.Register) family.Draft {
+	before, after, _ := strings.Cut(last.Body, family.RegistrationGap)
 	last.Body = before + after
-	document := Write(parts)
-	gap := bytes.LastIndex(document, []byte("\n--")) - len(after)
-	return document[:gap:gap], document[gap:]
+	document := string(Write(append(slices.Clip(parts), last)))
+	gap := strings.LastIndex(document, "\n--") - len(after)
+	return family.Draft{Head: document[:gap], Tail: document[gap:], Register: register}
 }
 
 // chooseBoundary returns a boundary that no part holds. It is the same for the
@@ -79,4 +79,16 @@ func appendPart(out []byte, part Part) []byte {
 		out = append(base64.StdEncoding.AppendEncode(out, line), '\n')
 	}
 	return out
+}
+
+var base64Body = regexp.MustCompile(`(?m)^(?i:` + transferEncoding + `: base64)\n(?:.+\n)*\n((?:[A-Za-z0-9+/=]+\n)+)`)
+
+// Base64Growth returns how many bytes of a document are owed to the encoding of its parts.
+func Base64Growth(document []byte) int {
+	growth := 0
+	for _, match := range base64Body.FindAllSubmatch(document, -1) {
+		lineEnds := bytes.Count(match[1], []byte("\n"))
+		growth += lineEnds + (len(match[1])-lineEnds)/4
+	}
+	return growth
 }

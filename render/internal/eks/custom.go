@@ -2,13 +2,15 @@ package eks
 
 import (
 	"github.com/userdataserver/userdata-server/render/internal/cloudinit"
-	"github.com/userdataserver/userdata-server/render/internal/family"
+	"github.com/userdataserver/userdata-server/render/internal/customdata"
+	"github.com/userdataserver/userdata-server/render/internal/model"
+	"github.com/userdataserver/userdata-server/render/internal/script"
 	"github.com/userdataserver/userdata-server/render/node"
 )
 
 var dialect = cloudinit.Dialect{
 	Takes: "a script starting with #!, YAML starting with #cloud-config, or MIME multipart of those",
-	Traps: []family.Trap{
+	Traps: []script.Trap{
 		{
 			Text: "/etc/eks/bootstrap.sh", Code: node.CodeCallsBootstrap,
 			Message: "uses bootstrap.sh, which the generated script calls again with the request's options; remove the call, or use the custom family",
@@ -34,6 +36,7 @@ var dialect = cloudinit.Dialect{
 	},
 }
 
-func parseCustom(c *family.Custom) *[]cloudinit.Part {
-	return new(dialect.Parse(c))
+// ParseCustom splits the data into cloud-init's parts.
+func (Family) ParseCustom(c *customdata.Input) model.Custom {
+	return &cloudinit.Custom{Parts: dialect.Parse(c)}
 }

@@ -6,7 +6,9 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/userdataserver/userdata-server/internal/base/tree"
-	"github.com/userdataserver/userdata-server/render/internal/family"
+	"github.com/userdataserver/userdata-server/render/internal/kubelet"
+	"github.com/userdataserver/userdata-server/render/internal/model"
+	"github.com/userdataserver/userdata-server/render/internal/quote"
 	"github.com/userdataserver/userdata-server/render/internal/report"
 	"github.com/userdataserver/userdata-server/render/node"
 )
@@ -20,14 +22,18 @@ var imageDefaults = tree.Map{
 
 var reservedCgroups = tree.Map{"kubeReservedCgroup": "/runtime", "systemReservedCgroup": "/system"}
 
-// splitConfig puts on the command line the fields that bootstrap.sh would
-// overwrite in the config file, and returns JSON of the rest, or "".
-func splitConfig(job *family.Job) string {
-	settings := job.Kubelet
+// Image says what bootstrap.sh does to kubelet's settings.
+func (Family) Image(_ *report.Report, m *model.Machine) *kubelet.Platform {
+	return &kubelet.Platform{Version: m.Version, Defaults: imageDefaults, FlagBytes: quote.SystemdWord, Adjust: moveToFlags}
+}
+
+// moveToFlags puts on the command line the fields that bootstrap.sh would
+// overwrite in the config file.
+func moveToFlags(settings *kubelet.Settings) {
 	if settings.Effective["reservedSystemCPUs"] == nil {
 		settings.Assume(reservedCgroups)
 	}
-	patch := settings.MoveToFlags(func(field string) bool {
+	settings.Config = settings.MoveToFlags(func(field string) bool {
 		switch field {
 		case "cgroupDriver", "evictionHard", "kubeReserved", "kubeReservedCgroup", "maxPods", "providerID", "systemReservedCgroup":
 			return true
@@ -38,16 +44,20 @@ func splitConfig(job *family.Job) string {
 		}
 		return false
 	}, nil)
-	delete(patch, "clusterDNS")
-	if len(patch) == 0 {
+	delete(settings.Config, "clusterDNS")
+}
+
+// configPatch returns JSON of the fields that go in the config file, or "".
+func configPatch(r *report.Report, settings *kubelet.Settings) string {
+	if len(settings.Config) == 0 {
 		return ""
 	}
-	encoded, err := json.Marshal(patch, json.Deterministic(true))
+	encoded, err := json.Marshal(settings.Config, json.Deterministic(true))
 	// The script passes the file through an unquoted echo.
 	if text := string(encoded); err == nil && !strings.Contains(text, "  ") && !hasGlobWord(text) {
 		return text
 	}
-	job.Errorf(report.Field("kubeletConfig"), node.CodeUnsupported,
+	r.Errorf(report.Field("kubeletConfig"), node.CodeUnsupported,
 		"on the eks family bootstrap.sh would change a value that has two spaces in a row, or a word with * or ?; remove those")
 	return ""
 }

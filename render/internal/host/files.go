@@ -11,8 +11,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/userdataserver/userdata-server/internal/base/secretref"
-	"github.com/userdataserver/userdata-server/render/internal/family"
 	"github.com/userdataserver/userdata-server/render/internal/report"
+	"github.com/userdataserver/userdata-server/render/internal/request"
 	"github.com/userdataserver/userdata-server/render/node"
 )
 
@@ -47,28 +47,27 @@ type SecretFile struct {
 	Ref node.SecretRef
 }
 
-func (h *Host) checkFiles(job *family.Job, os OS) {
+func (h *Host) checkFiles(r *report.Report, files []node.File, os OS) {
 	paths := map[string]report.Place{}
-	for i, given := range job.Options.Files {
+	for i, given := range files {
 		at := report.Field("files").Index(i)
-		file := File{Path: given.Path, Mode: checkMode(job, at.Child("mode"), given), Content: given.Content.Text, At: at}
-		if !CheckPath(job, at.Child("path"), given.Path, os) {
+		file := File{Path: given.Path, Mode: checkMode(r, at.Child("mode"), given), Content: given.Content.Text, At: at}
+		if !CheckPath(r, at.Child("path"), given.Path, os) {
 			continue
 		}
 		key := pathKey(given.Path, os)
 		if first, repeated := paths[key]; repeated {
-			job.Errorf(at.Child("path"), node.CodeDuplicate, "%s has the same path; keep one", first.String())
+			r.Errorf(at.Child("path"), node.CodeDuplicate, "%s has the same path; keep one", first)
 		}
 		paths[key] = at
 		if ref := given.Content.SecretRef; ref != nil && ref.FetchOn == node.FetchOnNode {
-			job.CheckSupport(family.FetchOnNode, string(node.FetchOnNode), at.Child("content.secretRef.fetchOn"))
 			secret := SecretFile{file, *ref}
 			address, _ := secretref.AddressOf(*ref)
 			secret.Ref.Region = address.Region
 			h.SecretFiles = append(h.SecretFiles, secret)
 			continue
 		}
-		if placeholder, ok := family.Placeholder(given.Content); ok {
+		if placeholder, ok := request.Placeholder(given.Content); ok {
 			file.Content = placeholder
 		}
 		h.Files = append(h.Files, file)
@@ -76,7 +75,7 @@ func (h *Host) checkFiles(job *family.Job, os OS) {
 	for key, at := range paths {
 		for parent := path.Dir(key); len(parent) > 1; parent = path.Dir(parent) {
 			if other, isFile := paths[parent]; isFile {
-				job.Errorf(at.Child("path"), node.CodeConflict, "needs a directory where %s is a file; change one", other.String())
+				r.Errorf(at.Child("path"), node.CodeConflict, "needs a directory where %s is a file; change one", other)
 			}
 		}
 	}
@@ -95,7 +94,7 @@ func pathKey(name string, os OS) string {
 }
 
 // CheckPath reports a path that does not name one file from the root.
-func CheckPath(job *family.Job, at report.Place, name string, os OS) bool {
+func CheckPath(r *report.Report, at report.Place, name string, os OS) bool {
 	const longest = 1024
 	rooted, example, forbidden := name, "/etc/motd", ""
 	if os == Windows {
@@ -103,13 +102,13 @@ func CheckPath(job *family.Job, at report.Place, name string, os OS) bool {
 	}
 	if !path.IsAbs(rooted) || path.Clean(rooted) != rooted || rooted == "/" || len(name) > longest ||
 		!utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl) || strings.ContainsAny(rooted, forbidden) {
-		job.Errorf(at, node.CodeInvalid, "%q must be the absolute path of a file, with no '..' or doubled separator, such as %s", name, example)
+		r.Errorf(at, node.CodeInvalid, "%q must be the absolute path of a file, with no '..' or doubled separator, such as %s", name, example)
 		return false
 	}
 	return true
 }
 
-func checkMode(job *family.Job, at report.Place, file node.File) Mode {
+func checkMode(r *report.Report, at report.Place, file node.File) Mode {
 	switch {
 	case file.Mode != "":
 	case file.Content.SecretRef != nil:
@@ -122,14 +121,14 @@ func checkMode(job *family.Job, at report.Place, file node.File) Mode {
 	// 420 is how JSON spells 0644. As octal it would give others more than the owner.
 	looksDecimal := file.Mode[0] != '0' && others&^owner != 0
 	if err != nil || looksDecimal || len(file.Mode) < 3 {
-		job.Errorf(at, node.CodeInvalid, `%q must be octal permissions up to 0777, in quotes, such as "0644"`, file.Mode)
+		r.Errorf(at, node.CodeInvalid, `%q must be octal permissions up to 0777, in quotes, such as "0644"`, file.Mode)
 	}
 	return Mode(number)
 }
 
 // WithFiles returns the generated files, then the request's. One of the
 // request's replaces a generated one at its path, with a warning.
-func (h *Host) WithFiles(job *family.Job, generated []File) []File {
+func (h *Host) WithFiles(r *report.Report, generated []File) []File {
 	if len(h.Files)+len(h.SecretFiles) == 0 {
 		return generated
 	}
@@ -140,7 +139,7 @@ func (h *Host) WithFiles(job *family.Job, generated []File) []File {
 	generated = slices.DeleteFunc(generated, func(file File) bool {
 		at, replaced := given[file.Path]
 		if replaced {
-			job.Warnf(at.Child("path"), node.CodeOverridden, "replaces the generated %s, and with it the options that file holds", file.Path)
+			r.Warnf(at.Child("path"), node.CodeOverridden, "replaces the generated %s, and with it the options that file holds", file.Path)
 		}
 		return replaced
 	})

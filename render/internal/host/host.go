@@ -5,8 +5,9 @@ package host
 import (
 	"slices"
 
-	"github.com/userdataserver/userdata-server/render/internal/family"
+	"github.com/userdataserver/userdata-server/render/internal/certs"
 	"github.com/userdataserver/userdata-server/render/internal/report"
+	"github.com/userdataserver/userdata-server/render/internal/script"
 	"github.com/userdataserver/userdata-server/render/node"
 )
 
@@ -23,53 +24,58 @@ const (
 type Host struct {
 	// Proxy is nil when there is none.
 	Proxy *Proxy
-	// CAs holds the PEM of each trusted certificate.
+	// CAs holds the PEM of each trusted certificate, once, and Bundles the items that they came from.
 	CAs        []string
+	Bundles    []certs.Bundle
 	Registries []Registry
 	Files      []File
 	// SecretFiles are fetched by the node.
 	SecretFiles []SecretFile
-	Pre, Post   []string
+	Pre, Post   []Step
+}
+
+// Target is the kind of node that the options are for.
+type Target struct {
+	Family string
+	OS     OS
+	// Traps are looked for in preBootstrap.
+	Traps []script.Trap
 }
 
 // maxItems bounds each list. No list near it fits in 16 KB.
 const maxItems = 500
 
-// Check reads the job's options.
-func Check(job *family.Job, os OS) *Host {
-	o := job.Options
+// Resolve checks the merged options.
+func Resolve(r *report.Report, o *node.Options, target Target, reader certs.Reader) *Host {
 	h := &Host{}
-	for field, count := range map[string]int{
-		"trustedCAs": len(o.TrustedCAs), "registries": len(o.Registries), "files": len(o.Files),
-		"preBootstrap": len(o.PreBootstrap), "postBootstrap": len(o.PostBootstrap),
-	} {
-		if !WithinLimit(job, report.Field(field), count) {
-			return h
-		}
+	fits := func(field string, count int) bool { return WithinLimit(r, report.Field(field), count) }
+	if !fits("trustedCAs", len(o.TrustedCAs)) || !fits("registries", len(o.Registries)) || !fits("files", len(o.Files)) ||
+		!fits("preBootstrap", len(o.PreBootstrap)) || !fits("postBootstrap", len(o.PostBootstrap)) {
+		return h
 	}
-	h.Proxy = CheckProxy(job)
-	h.CAs = CheckCAs(job)
-	h.Registries = checkRegistries(job)
-	h.checkFiles(job, os)
-	h.Pre = checkScripts(job, report.Field("preBootstrap"), o.PreBootstrap, os, job.Family.Traps)
-	h.Post = checkScripts(job, report.Field("postBootstrap"), o.PostBootstrap, os, nil)
+	h.Proxy = checkProxy(r, o.Proxy)
+	h.readCAs(r, o.TrustedCAs, reader)
+	h.Registries = checkRegistries(r, o.Registries)
+	h.checkFiles(r, o.Files, target.OS)
+	h.Pre = checkSteps(r, report.Field("preBootstrap"), o.PreBootstrap, target)
+	target.Traps = nil
+	h.Post = checkSteps(r, report.Field("postBootstrap"), o.PostBootstrap, target)
 	return h
 }
 
 // WithinLimit reports a list that is too long to be worth reading.
-func WithinLimit(job *family.Job, at report.Place, count int) bool {
+func WithinLimit(r *report.Report, at report.Place, count int) bool {
 	if count > maxItems {
-		job.Errorf(at, node.CodeTooLarge, "has over %d items; remove some", maxItems)
+		r.Errorf(at, node.CodeTooLarge, "has over %d items; remove some", maxItems)
 	}
 	return count <= maxItems
 }
 
-// CheckCAs returns each trusted certificate once.
-func CheckCAs(job *family.Job) []string {
-	var cas []string
-	for i, value := range job.Options.TrustedCAs {
-		cas = append(cas, job.Certs(value, report.Field("trustedCAs").Index(i)).Each...)
+func (h *Host) readCAs(r *report.Report, given []node.Value, reader certs.Reader) {
+	for i, value := range given {
+		bundle := reader.Read(r, value, report.Field("trustedCAs").Index(i))
+		h.Bundles, h.CAs = append(h.Bundles, bundle), append(h.CAs, bundle.Each...)
 	}
-	slices.Sort(cas)
-	return slices.Compact(cas)
+	slices.Sort(h.CAs)
+	h.CAs = slices.Compact(h.CAs)
 }

@@ -1,10 +1,12 @@
 package host
 
 import (
+	"net/netip"
 	"net/url"
+	"slices"
 	"strings"
 
-	"github.com/userdataserver/userdata-server/render/internal/family"
+	"github.com/userdataserver/userdata-server/internal/base/httpurl"
 	"github.com/userdataserver/userdata-server/render/internal/quote"
 	"github.com/userdataserver/userdata-server/render/internal/report"
 	"github.com/userdataserver/userdata-server/render/node"
@@ -25,50 +27,59 @@ var direct = []string{"localhost", "127.0.0.1", "::1", "169.254.169.254", "fd00:
 
 var noProxyBytes = quote.AlphanumericAnd("-_.:/*[]")
 
-// CheckProxy returns the job's proxy, or nil.
-func CheckProxy(job *family.Job) *Proxy {
-	cluster := job.Cluster
-	given, at := job.Options.Proxy, report.Field("proxy")
+func checkProxy(r *report.Report, given node.Proxy) *Proxy {
+	at := report.Field("proxy")
 	if given.HTTPProxy == "" && given.HTTPSProxy == "" {
 		if len(given.NoProxy) > 0 {
-			job.Errorf(at.Child("noProxy"), node.CodeRequired, "has no effect without httpsProxy or httpProxy; set one, or remove it")
+			r.Errorf(at.Child("noProxy"), node.CodeRequired, "has no effect without httpsProxy or httpProxy; set one, or remove it")
 		}
 		return nil
 	}
 	p := &Proxy{HTTP: given.HTTPProxy, HTTPS: given.HTTPSProxy}
-	p.checkURL(job, at.Child("httpProxy"), p.HTTP)
-	p.checkURL(job, at.Child("httpsProxy"), p.HTTPS)
+	p.checkURL(r, at.Child("httpProxy"), p.HTTP)
+	p.checkURL(r, at.Child("httpsProxy"), p.HTTPS)
 
 	for i, item := range given.NoProxy {
 		for entry := range strings.SplitSeq(item, ",") {
 			if entry = strings.TrimSpace(entry); !noProxyBytes.Covers(entry) {
-				job.Errorf(at.Child("noProxy").Index(i), node.CodeInvalid, "%q must be a host, a .domain, an address or a range", entry)
+				r.Errorf(at.Child("noProxy").Index(i), node.CodeInvalid, "%q must be a host, a .domain, an address or a range", entry)
 			}
 			p.NoProxy = append(p.NoProxy, entry)
 		}
 	}
-	if !WithinLimit(job, at.Child("noProxy"), len(p.NoProxy)) {
+	if !WithinLimit(r, at.Child("noProxy"), len(p.NoProxy)) {
 		return nil
 	}
-	p.NoProxy = append(p.NoProxy, direct...)
-	if cluster.CIDR.IsValid() {
-		p.NoProxy = append(p.NoProxy, cluster.CIDR.String())
-	}
-	if !noProxyBytes.Covers(cluster.Domain) {
-		job.Errorf(job.Kubelet.At("clusterDomain"), node.CodeInvalid, "must be a DNS name")
-	}
-	p.NoProxy = distinct(append(p.NoProxy, ".svc", "."+cluster.Domain))
 	return p
 }
 
+// IsNoProxyEntry reports whether text can stand in NO_PROXY.
+func IsNoProxyEntry(text string) bool { return noProxyBytes.Covers(text) }
+
+// InCluster returns the host with what its proxy must leave alone added to NoProxy:
+// the node's own services, and the cluster's range and domain.
+func (h *Host) InCluster(serviceRange netip.Prefix, domain string) *Host {
+	if h.Proxy == nil {
+		return h
+	}
+	complete, proxy := *h, *h.Proxy
+	proxy.NoProxy = slices.Concat(proxy.NoProxy, direct)
+	if serviceRange.IsValid() {
+		proxy.NoProxy = append(proxy.NoProxy, serviceRange.String())
+	}
+	proxy.NoProxy = distinct(append(proxy.NoProxy, ".svc", "."+domain))
+	complete.Proxy = &proxy
+	return &complete
+}
+
 // checkURL never quotes the URL, which may hold a password.
-func (p *Proxy) checkURL(job *family.Job, at report.Place, text string) {
+func (p *Proxy) checkURL(r *report.Report, at report.Place, text string) {
 	if text == "" {
 		return
 	}
-	parsed := family.ParseHTTPURL(text)
+	parsed := httpurl.Parse(text)
 	if parsed == nil || !quote.SystemdWord.Covers(text) || strings.ContainsAny(text, "?#") || len(parsed.Path) > 1 {
-		job.Errorf(at, node.CodeInvalid,
+		r.Errorf(at, node.CodeInvalid,
 			"must be a URL such as http://proxy.example.com:3128; percent-encode special characters in credentials, as %%40 for @")
 		return
 	}
@@ -110,25 +121,5 @@ func (p *Proxy) ForTLS() *url.URL {
 	if p == nil {
 		return nil
 	}
-	return family.ParseHTTPURL(p.HTTPS)
-}
-
-// EnvironmentPath is the file on Linux nodes that services and scripts take
-// their environment from.
-const EnvironmentPath = "/etc/userdata-server/node.env"
-
-// Environment returns the file at EnvironmentPath, or false if it would be
-// empty. systemBundle is the path of the system's CA bundle.
-func (h *Host) Environment(systemBundle string) (File, bool) {
-	var content strings.Builder
-	for _, v := range h.Proxy.Variables() {
-		// Go reads either case, but curl and yum only the lower.
-		content.WriteString(quote.Assignment(v.Name, v.Value))
-		content.WriteString(quote.Assignment(strings.ToLower(v.Name), v.Value))
-	}
-	if len(h.CAs) > 0 {
-		// The AWS CLI has its own bundle, and ignores the system's unless told.
-		content.WriteString(quote.Assignment("AWS_CA_BUNDLE", systemBundle))
-	}
-	return File{Path: EnvironmentPath, Mode: Private, Content: content.String()}, content.Len() > 0
+	return httpurl.Parse(p.HTTPS)
 }

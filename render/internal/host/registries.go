@@ -6,8 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/userdataserver/userdata-server/render/internal/family"
+	"github.com/userdataserver/userdata-server/internal/base/httpurl"
 	"github.com/userdataserver/userdata-server/render/internal/report"
+	"github.com/userdataserver/userdata-server/render/internal/request"
 	"github.com/userdataserver/userdata-server/render/node"
 )
 
@@ -35,21 +36,21 @@ var registryName = regexp.MustCompile(`^[a-z0-9]([a-z0-9.-]*[a-z0-9])?(:\d{1,5})
 
 const maxMirrors = 20
 
-func checkRegistries(job *family.Job) []Registry {
+func checkRegistries(r *report.Report, items []node.Registry) []Registry {
 	var registries []Registry
 	auths := map[string]string{}
-	for i, given := range job.Options.Registries {
+	for i, given := range items {
 		at := report.Field("registries").Index(i)
-		registry := Registry{Name: given.Name, Auth: checkLogin(job, at, given), At: at}
+		registry := Registry{Name: given.Name, Auth: checkLogin(r, at, given), At: at}
 		if _, repeated := auths[given.Name]; repeated {
-			job.Errorf(at.Child("name"), node.CodeDuplicate, "%q is listed twice; join the two", given.Name)
+			r.Errorf(at.Child("name"), node.CodeDuplicate, "%q is listed twice; join the two", given.Name)
 		} else if !registryName.MatchString(given.Name) {
-			job.Errorf(at.Child("name"), node.CodeInvalid, "%q must be a host as it stands in image names, such as docker.io or registry.example.com:5000", given.Name)
+			r.Errorf(at.Child("name"), node.CodeInvalid, "%q must be a host as it stands in image names, such as docker.io or registry.example.com:5000", given.Name)
 		}
 		if len(given.Mirrors) == 0 && given.Username == "" && given.Password.IsZero() {
-			job.Errorf(at, node.CodeRequired, "give mirrors, or a username and password")
+			r.Errorf(at, node.CodeRequired, "give mirrors, or a username and password")
 		}
-		registry.Mirrors = checkMirrors(job, at.Child("mirrors"), given.Mirrors)
+		registry.Mirrors = checkMirrors(r, at.Child("mirrors"), given.Mirrors)
 		auths[given.Name] = registry.Auth
 		registries = append(registries, registry)
 	}
@@ -64,21 +65,21 @@ func checkRegistries(job *family.Job) []Registry {
 	return registries
 }
 
-func checkMirrors(job *family.Job, at report.Place, urls []string) []Mirror {
+func checkMirrors(r *report.Report, at report.Place, urls []string) []Mirror {
 	if len(urls) > maxMirrors {
-		job.Errorf(at, node.CodeTooLarge, "has over %d items; remove some", maxMirrors)
+		r.Errorf(at, node.CodeTooLarge, "has over %d items; remove some", maxMirrors)
 		return nil
 	}
 	var mirrors []Mirror
 	for i, text := range urls {
-		if text = strings.TrimRight(text, "/"); !family.IsPlainURL(text) {
-			job.Errorf(at.Index(i), node.CodeInvalid, "must be a URL with no credentials or query, such as https://mirror.example.com")
+		if text = strings.TrimRight(text, "/"); !httpurl.IsPlain(text) {
+			r.Errorf(at.Index(i), node.CodeInvalid, "must be a URL with no credentials or query, such as https://mirror.example.com")
 		} else if !slices.ContainsFunc(mirrors, func(m Mirror) bool { return m.URL == text }) {
-			parsed := family.ParseHTTPURL(text)
+			parsed := httpurl.Parse(text)
 			mirror := Mirror{URL: text, Host: parsed.Host, Path: parsed.Path, Insecure: parsed.Scheme == "http"}
 			// Each runtime would put /v2 somewhere else, and fall back on the registry without a word.
 			if mirror.Path != "" && !strings.Contains(mirror.Path+"/", "/v2/") {
-				job.Errorf(at.Index(i), node.CodeInvalid, "a path must show where the registry API's /v2 is, as in https://harbor.example.com/v2/docker-hub")
+				r.Errorf(at.Index(i), node.CodeInvalid, "a path must show where the registry API's /v2 is, as in https://harbor.example.com/v2/docker-hub")
 			}
 			mirrors = append(mirrors, mirror)
 		}
@@ -86,19 +87,19 @@ func checkMirrors(job *family.Job, at report.Place, urls []string) []Mirror {
 	return mirrors
 }
 
-func checkLogin(job *family.Job, at report.Place, given node.Registry) string {
+func checkLogin(r *report.Report, at report.Place, given node.Registry) string {
 	// A newline at the end comes from a file or a YAML block, not from the password.
 	password := strings.TrimRight(given.Password.Text, "\r\n")
-	placeholder, pending := family.Placeholder(given.Password)
+	placeholder, pending := request.Placeholder(given.Password)
 	switch {
 	case given.Username == "" && given.Password.IsZero():
 		return ""
 	case given.Username == "" || strings.Contains(given.Username, ":"):
-		job.Errorf(at.Child("username"), node.CodeRequired, "a password needs a username, with no ':' in it")
+		r.Errorf(at.Child("username"), node.CodeRequired, "a password needs a username, with no ':' in it")
 	case pending:
 		return placeholder
 	case password == "":
-		job.Errorf(at.Child("password"), node.CodeRequired, "a username needs a password")
+		r.Errorf(at.Child("password"), node.CodeRequired, "a username needs a password")
 	}
 	return base64.StdEncoding.EncodeToString([]byte(given.Username + ":" + password))
 }

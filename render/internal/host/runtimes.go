@@ -4,18 +4,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/userdataserver/userdata-server/render/internal/family"
+	"github.com/userdataserver/userdata-server/render/internal/report"
+	"github.com/userdataserver/userdata-server/render/internal/tmpl"
 	"github.com/userdataserver/userdata-server/render/node"
 )
 
-// KubeletLoginsPath is where a Linux kubelet finds registry credentials. It
-// hands them to any runtime with each pull.
-const KubeletLoginsPath = "/var/lib/kubelet/config.json"
-
 var (
-	hostsTemplate  = family.NewTemplate[Registry]("registries/hosts.toml.tmpl")
-	crioTemplate   = family.NewTemplate[[]Registry]("registries/crio.conf.tmpl")
-	loginsTemplate = family.NewTemplate[[]Login]("registries/config.json.tmpl")
+	hostsTemplate  = tmpl.New[Registry]("registries/hosts.toml.tmpl")
+	crioTemplate   = tmpl.New[[]Registry]("registries/crio.conf.tmpl")
+	loginsTemplate = tmpl.New[[]Login]("registries/config.json.tmpl")
 )
 
 // Server is the registry's own URL.
@@ -45,16 +42,11 @@ func (h *Host) ContainerdFiles(pathOf func(registry string) string) []File {
 	return files
 }
 
-// LinuxHostsPath is where containerd on Linux looks for a registry's hosts.toml.
-func LinuxHostsPath(registry string) string {
-	return "/etc/containerd/certs.d/" + registry + "/hosts.toml"
-}
-
 // CRIOFiles returns the mirrors in the format of containers-registries.conf.
-func (h *Host) CRIOFiles(job *family.Job) []File {
+func (h *Host) CRIOFiles(r *report.Report) []File {
 	for _, registry := range h.Registries {
 		if slices.ContainsFunc(registry.Mirrors, func(m Mirror) bool { return m.Path != "" && !strings.HasPrefix(m.Path+"/", "/v2/") }) {
-			job.Errorf(registry.At.Child("mirrors"), node.CodeUnsupported, "CRI-O needs a mirror's path to start with /v2; use such a URL, or containerd")
+			r.Errorf(registry.At.Child("mirrors"), node.CodeUnsupported, "CRI-O needs a mirror's path to start with /v2; use such a URL, or containerd")
 		}
 	}
 	if !slices.ContainsFunc(h.Registries, func(r Registry) bool { return len(r.Mirrors) > 0 }) {

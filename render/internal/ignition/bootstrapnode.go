@@ -6,11 +6,13 @@ import (
 	"strings"
 
 	"github.com/userdataserver/userdata-server/internal/base/document"
-	"github.com/userdataserver/userdata-server/internal/base/memo"
 	"github.com/userdataserver/userdata-server/internal/base/tree"
-	"github.com/userdataserver/userdata-server/render/internal/family"
+	"github.com/userdataserver/userdata-server/render/internal/customdata"
 	"github.com/userdataserver/userdata-server/render/internal/host"
+	"github.com/userdataserver/userdata-server/render/internal/linux"
 	"github.com/userdataserver/userdata-server/render/internal/report"
+	"github.com/userdataserver/userdata-server/render/internal/script"
+	"github.com/userdataserver/userdata-server/render/internal/tmpl"
 	"github.com/userdataserver/userdata-server/render/node"
 )
 
@@ -21,8 +23,8 @@ type manifests struct {
 }
 
 var (
-	applyTemplate  = family.NewTemplate[manifests]("ignition/apply-manifests.sh.tmpl")
-	reportTemplate = family.NewTemplate[string]("ignition/report-progress.sh.tmpl")
+	applyTemplate  = tmpl.New[manifests]("ignition/apply-manifests.sh.tmpl")
+	reportTemplate = tmpl.New[string]("ignition/report-progress.sh.tmpl")
 
 	unitName = regexp.MustCompile(`^[\w:.@\\-]{1,240}\.(service|socket|device|mount|automount|swap|target|path|timer|slice|scope)$`)
 	itemName = regexp.MustCompile(`^[A-Za-z0-9][\w.-]{0,99}$`)
@@ -30,12 +32,12 @@ var (
 
 // addBootstrapNode adds what brings up a cluster's first machine.
 func (b *builder) addBootstrapNode() {
-	o := &b.Options.Ignition
+	o := &b.machine.Options.Ignition
 	b.addUnits(o.Units)
 	b.addStaticPods(o.StaticPods)
 	b.addManifests(o.Manifests)
 	if b.ReportsProgress = o.ReportProgress != nil && *o.ReportProgress; b.ReportsProgress {
-		b.generate(host.StateDir+"/report-progress", host.Executable, reportTemplate.Fill(cmp.Or(o.Manifests.Kubeconfig, kubeconfigPath)))
+		b.generate(linux.StateDir+"/report-progress", host.Executable, reportTemplate.Fill(cmp.Or(o.Manifests.Kubeconfig, kubeconfigPath)))
 	}
 	switch {
 	case !b.AppliesManifests && !b.ReportsProgress, b.hasKubectl:
@@ -48,7 +50,7 @@ func (b *builder) addBootstrapNode() {
 }
 
 func (b *builder) addUnits(units []node.Unit) {
-	if len(units) == 0 || !host.WithinLimit(b.Job, report.Field("ignition.units"), len(units)) {
+	if len(units) == 0 || !host.WithinLimit(b.Report, report.Field("ignition.units"), len(units)) {
 		return
 	}
 	seen := map[string]bool{}
@@ -63,23 +65,19 @@ func (b *builder) addUnits(units []node.Unit) {
 			b.Errorf(at, node.CodeRequired, "give contents, or enabled for a unit of the image")
 		}
 		seen[unit.Name] = true
-		unit.Contents = family.CleanText(unit.Contents)
-		family.CheckScript(&b.Report, unit.Contents, func(int) report.Place { return at.Child("contents") }, traps)
+		unit.Contents = customdata.CleanText(unit.Contents)
+		script.Check(b.Report, unit.Contents, func(int) report.Place { return at.Child("contents") }, traps)
 		b.Units = append(b.Units, unit)
 	}
 }
 
 func (b *builder) addStaticPods(pods map[string]string) {
-	if len(pods) == 0 || !host.WithinLimit(b.Job, report.Field("ignition.staticPods"), len(pods)) {
+	if len(pods) == 0 || !host.WithinLimit(b.Report, report.Field("ignition.staticPods"), len(pods)) {
 		return
 	}
-	dir := staticPodsPath
-	if chosen, given := b.Kubelet.Effective["staticPodPath"].(string); given {
-		dir = strings.TrimSuffix(chosen, "/")
-		host.CheckPath(b.Job, b.Kubelet.At("staticPodPath"), dir, host.Linux)
-	}
+	dir := strings.TrimSuffix(cmp.Or(b.machine.StaticPodPath, staticPodsPath), "/")
 	for _, name := range tree.SortedKeys(pods) {
-		at, pod := report.Field("ignition.staticPods").Key(name), family.CleanText(pods[name])
+		at, pod := report.Field("ignition.staticPods").Key(name), customdata.CleanText(pods[name])
 		if kinds := b.checkManifest(at, pod); kinds != nil && (len(kinds) != 1 || kinds[0] != "Pod") {
 			b.Errorf(at, node.CodeInvalid, "kubelet reads one object of kind Pod from each file; put anything else in manifests")
 		}
@@ -91,27 +89,27 @@ func (b *builder) addManifests(given node.Manifests) {
 	at := report.Field("ignition.manifests")
 	switch {
 	case given.Kubeconfig != "":
-		host.CheckPath(b.Job, at.Child("kubeconfig"), given.Kubeconfig, host.Linux)
+		host.CheckPath(b.Report, at.Child("kubeconfig"), given.Kubeconfig, host.Linux)
 	case len(given.Items) > 0:
 		b.Errorf(at.Child("kubeconfig"), node.CodeRequired, "give the path, on the node, of a kubeconfig that may apply the manifests")
 	}
-	if len(given.Items) == 0 || !host.WithinLimit(b.Job, at.Child("items"), len(given.Items)) {
+	if len(given.Items) == 0 || !host.WithinLimit(b.Report, at.Child("items"), len(given.Items)) {
 		return
 	}
 	script := manifests{Kubeconfig: given.Kubeconfig}
 	for _, name := range tree.SortedKeys(given.Items) {
 		item, itemAt := given.Items[name], at.Child("items").Key(name)
-		path := b.itemPath(itemAt, host.StateDir+"/manifests", name)
+		path := b.itemPath(itemAt, linux.StateDir+"/manifests", name)
 		if script.Paths = append(script.Paths, path); item.URL != "" || item.SHA256 != "" {
 			b.download(file{Path: path, Mode: host.Private, URL: item.URL, SHA256: item.SHA256}, itemAt, true)
 			continue
 		}
-		inline := family.CleanText(item.Inline)
+		inline := customdata.CleanText(item.Inline)
 		b.checkManifest(itemAt, inline)
 		b.generate(path, host.Private, inline)
 	}
 	b.AppliesManifests = true
-	b.generate(host.StateDir+"/apply-manifests", host.Executable, applyTemplate.Fill(script))
+	b.generate(linux.StateDir+"/apply-manifests", host.Executable, applyTemplate.Fill(script))
 }
 
 // itemPath gives each name a file of its own, so "a" and "a.yaml" don't collide.
@@ -122,35 +120,22 @@ func (b *builder) itemPath(at report.Place, dir, name string) string {
 	return dir + "/" + name + ".yaml"
 }
 
-// objects is what a manifest holds.
-type objects struct {
-	kinds []string
-	fault string
-}
-
 // checkManifest returns the kind of each object in a manifest, or nil if it was reported.
 func (b *builder) checkManifest(at report.Place, text string) []string {
-	found := memo.Get(b.Cache, "manifest", text, func() objects {
-		roots, err := document.Parse([]byte(text))
-		if err != nil {
-			return objects{fault: "can't be read: " + err.Error()}
-		}
-		var found objects
-		for _, root := range roots {
-			object, _ := document.FreeForm(root).(tree.Map)
-			found.kinds = append(found.kinds, tree.As[string](object, "kind"))
-			if tree.As[string](object, "apiVersion") == "" || tree.As[string](object, "kind") == "" {
-				found.kinds = nil
-				break
-			}
-		}
-		if found.kinds == nil {
-			found.fault = "must be YAML in which each document has an apiVersion and a kind"
-		}
-		return found
-	})
-	if found.fault != "" {
-		b.Errorf(at, node.CodeInvalid, "%s", found.fault)
+	roots, err := document.Parse([]byte(text))
+	if err != nil {
+		b.Errorf(at, node.CodeInvalid, "can't be read: %s", err.Error())
+		return nil
 	}
-	return found.kinds
+	var kinds []string
+	for _, root := range roots {
+		if object, _ := document.FreeForm(root).(tree.Map); tree.As[string](object, "apiVersion") != "" && tree.As[string](object, "kind") != "" {
+			kinds = append(kinds, tree.As[string](object, "kind"))
+		}
+	}
+	if len(kinds) == 0 || len(kinds) < len(roots) {
+		b.Errorf(at, node.CodeInvalid, "must be YAML in which each document has an apiVersion and a kind")
+		return nil
+	}
+	return kinds
 }

@@ -7,10 +7,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/userdataserver/userdata-server/internal/base/memo"
 	"github.com/userdataserver/userdata-server/internal/base/tree"
 	"github.com/userdataserver/userdata-server/render/internal/host"
-	"github.com/userdataserver/userdata-server/render/internal/quote"
 	"github.com/userdataserver/userdata-server/render/internal/report"
 	"github.com/userdataserver/userdata-server/render/node"
 )
@@ -26,21 +24,21 @@ type composer struct {
 	files, units map[string]report.Place
 }
 
-func compose(cache *memo.Cache, r *report.Report, l *layout, customs []*customData) []byte {
+func compose(r *report.Report, l *layout, customs []*customData) []byte {
 	c := composer{r, map[string]report.Place{}, map[string]report.Place{}}
 	var configs [][]byte
 	if requested := c.requested(l); requested != nil {
-		configs = append(configs, c.translate(cache, l, requested))
+		configs = append(configs, requested)
 	}
 	for _, custom := range slices.Backward(customs) {
 		configs = append(configs, c.custom(l, custom))
 	}
-	configs = append(configs, c.translate(cache, l, c.generated(l)))
+	ours := c.generated(l)
 	if r.Failed() {
 		return nil
 	}
 	slices.Reverse(configs)
-	merged, notes, err := mergers[l.Spec](cache, configs)
+	merged, notes, err := mergers[l.Spec](ours, configs)
 	at := report.Field("files")
 	if len(customs) > 0 {
 		at = customs[len(customs)-1].doc.Root()
@@ -53,40 +51,12 @@ func compose(cache *memo.Cache, r *report.Report, l *layout, customs []*customDa
 	return merged
 }
 
-// translation is Butane's answer.
-type translation struct {
-	config []byte
-	notes  []note
-	err    error
-}
-
-func (c *composer) translate(cache *memo.Cache, l *layout, config tree.Map) []byte {
-	config["variant"], config["version"] = string(l.Variant), distributions[l.Variant].butaneVersion
-	source := quote.AppendYAML(nil, config)
-	t := memo.Get(cache, "butane", source, func() (t translation) {
-		t.config, t.notes, t.err = translate(source)
-		// Ignition frowns on an http:// proxy for https, which is how nearly all proxies work.
-		t.notes = slices.DeleteFunc(t.notes, func(n note) bool { return !n.fatal && strings.HasPrefix(n.path, "$.ignition.proxy") })
-		return t
-	})
-	// Our own config draws no notes, so these are about the request's.
-	recordNotes(c.Report, t.notes, t.err, func(n note) report.Place {
-		rest, aboutUnit := strings.CutPrefix(n.path, "$.systemd.units.")
-		number, _, _ := strings.Cut(rest, ".")
-		if i, err := strconv.Atoi(number); aboutUnit && err == nil {
-			return report.Field("ignition.units").Index(i)
-		}
-		return report.Field("files")
-	})
-	return t.config
-}
-
-// requested returns Butane for the request's files and units, or nil.
-func (c *composer) requested(l *layout) tree.Map {
+// requested returns a checked config of the request's files and units, or nil.
+func (c *composer) requested(l *layout) []byte {
 	var files, units []any
 	for _, f := range l.Files {
-		if f.Field != "" {
-			files, c.files[f.Path] = append(files, f.butane()), report.Field(f.Field)
+		if f.At != (report.Place{}) {
+			files, c.files[f.Path] = append(files, f.entry()), f.At
 		}
 	}
 	for i, u := range l.Units {
@@ -102,7 +72,21 @@ func (c *composer) requested(l *layout) tree.Map {
 	if len(files)+len(units) == 0 {
 		return nil
 	}
-	return tree.Map{"storage": tree.Map{"files": files}, "systemd": tree.Map{"units": units}}
+	config, err := json.Marshal(tree.Map{"ignition": tree.Map{"version": l.Spec}, "storage": tree.Map{"files": files}, "systemd": tree.Map{"units": units}})
+	if err != nil {
+		c.Errorf(report.Field("ignition.units"), node.CodeInvalid, "must be UTF-8 text")
+		return nil
+	}
+	notes, err := validate(config)
+	recordNotes(c.Report, notes, err, func(n note) report.Place {
+		rest, aboutUnit := strings.CutPrefix(n.path, "$.systemd.units.")
+		number, _, _ := strings.Cut(rest, ".")
+		if i, err := strconv.Atoi(number); aboutUnit && err == nil {
+			return report.Field("ignition.units").Index(i)
+		}
+		return report.Field("files")
+	})
+	return config
 }
 
 // custom returns a custom config without what later ones replace.
@@ -113,8 +97,9 @@ func (c *composer) custom(l *layout, custom *customData) []byte {
 			var kept []any
 			for i, entry := range tables(storage, kind) {
 				// The custom data may mount something there, as Flatcar's OEM partition is.
-				if isReadOnly(l.Variant, tree.As[string](entry, "path")) && storage["filesystems"] == nil {
-					c.Errorf(root.Child("storage."+kind).Index(i), node.CodeUnsupported, readOnly, report.Known(l.Variant))
+				if distributions[l.Variant].IsReadOnly(tree.As[string](entry, "path")) && storage["filesystems"] == nil {
+					c.Errorf(root.Child("storage."+kind).Index(i), node.CodeUnsupported,
+						"the path is read-only on %s, and Ignition would stop the boot; use /etc, /opt or /var", report.Known(l.Variant))
 				}
 				// An entry that only appends to a file or sets its mode merges with the file.
 				defines := kind != "files" || tree.Get(entry, "contents", "source") != nil
@@ -165,12 +150,12 @@ func (c *composer) yields(owners map[string]report.Place, name string) bool {
 	return taken
 }
 
-// generated returns Butane for all that is ours and not replaced.
-func (c *composer) generated(l *layout) tree.Map {
+// generated returns the config of all that is ours and not replaced.
+func (c *composer) generated(l *layout) []byte {
 	var files, units []any
 	for _, f := range append(l.fixedFiles(), l.Files...) {
-		if f.Field == "" && !c.yields(c.files, f.Path) {
-			files = append(files, f.butane())
+		if f.At == (report.Place{}) && !c.yields(c.files, f.Path) {
+			files = append(files, f.entry())
 		}
 	}
 	for _, u := range l.fixedUnits() {
@@ -193,24 +178,17 @@ func (c *composer) generated(l *layout) tree.Map {
 	if _, taken := c.files[staticPodsPath]; !taken {
 		storage["directories"] = []any{tree.Map{"path": staticPodsPath}}
 	}
-	cas := make([]string, len(l.CASlots))
-	for i, slot := range l.CASlots {
-		cas[i] = slotURL(slot)
-	}
-	return tree.Map{
-		"ignition": fetchSettings(l.Proxy, cas, butaneKeys),
-		"storage":  storage,
-		"systemd":  tree.Map{"units": units},
-	}
+	ignition := fetchSettings(l.Proxy, l.CASources)
+	ignition["version"] = l.Spec
+	config, _ := json.Marshal(tree.Map{"ignition": ignition, "storage": storage, "systemd": tree.Map{"units": units}}) // all its text has been checked
+	return config
 }
 
-func (f file) butane() tree.Map {
-	contents := tree.Map{"source": slotURL(f.Slot)}
-	switch {
-	case f.Inline != "":
-		contents = tree.Map{"inline": f.Inline}
-	case f.URL != "":
-		contents["source"] = f.URL
+// entry returns the file as an item of storage.files.
+func (f file) entry() tree.Map {
+	contents := tree.Map{"source": f.URL}
+	if f.Inline != "" {
+		contents = tree.Map{"source": inlineURL(f.Inline), "compression": ""}
 	}
 	if f.SHA256 != "" {
 		contents["verification"] = tree.Map{"hash": "sha256-" + f.SHA256}
@@ -218,20 +196,12 @@ func (f file) butane() tree.Map {
 	return tree.Map{"path": f.Path, "mode": int64(f.Mode), "overwrite": true, "contents": contents}
 }
 
-// fetchKeys are the names of the settings for Ignition's own fetches.
-type fetchKeys struct{ http, https, noProxy, cas string }
-
-var (
-	butaneKeys   = fetchKeys{"http_proxy", "https_proxy", "no_proxy", "certificate_authorities"}
-	ignitionKeys = fetchKeys{"httpProxy", "httpsProxy", "noProxy", "certificateAuthorities"}
-)
-
 // fetchSettings returns the part of the ignition section that covers its own fetches.
-func fetchSettings(proxy *host.Proxy, caURLs []string, keys fetchKeys) tree.Map {
+func fetchSettings(proxy *host.Proxy, caURLs []string) tree.Map {
 	settings := tree.Map{}
 	if proxy != nil {
-		section := tree.Map{keys.noProxy: tree.List(proxy.NoProxy)}
-		for key, url := range map[string]string{keys.http: proxy.HTTP, keys.https: proxy.HTTPS} {
+		section := tree.Map{"noProxy": tree.List(proxy.NoProxy)}
+		for key, url := range map[string]string{"httpProxy": proxy.HTTP, "httpsProxy": proxy.HTTPS} {
 			if url != "" {
 				section[key] = url
 			}
@@ -243,7 +213,7 @@ func fetchSettings(proxy *host.Proxy, caURLs []string, keys fetchKeys) tree.Map 
 		cas = append(cas, tree.Map{"source": url})
 	}
 	if cas != nil {
-		settings["security"] = tree.Nest("tls."+keys.cas, cas)
+		settings["security"] = tree.Nest("tls.certificateAuthorities", cas)
 	}
 	return settings
 }

@@ -2,10 +2,10 @@ package ignition
 
 import (
 	"errors"
-	"reflect"
 	"slices"
 
 	clarketm "github.com/clarketm/json"
+	baseutil "github.com/coreos/butane/base/util"
 	butane "github.com/coreos/butane/config"
 	"github.com/coreos/butane/config/common"
 	"github.com/coreos/ignition/v2/config/v3_3"
@@ -14,8 +14,7 @@ import (
 	"github.com/coreos/ignition/v2/config/v3_6"
 	ignvalidate "github.com/coreos/ignition/v2/config/validate"
 	vreport "github.com/coreos/vcontext/report"
-
-	"github.com/userdataserver/userdata-server/internal/base/memo"
+	"github.com/go-json-experiment/json"
 )
 
 // This file is the only user of Butane and Ignition.
@@ -23,7 +22,7 @@ import (
 // specVersions are those that we write, oldest first.
 var specVersions = []string{"3.3.0", "3.4.0", "3.5.0", "3.6.0"}
 
-type mergeFunc func(cache *memo.Cache, configs [][]byte) ([]byte, []note, error)
+type mergeFunc func(ours []byte, configs [][]byte) ([]byte, []note, error)
 
 var mergers = map[string]mergeFunc{
 	"3.3.0": merger(v3_3.ParseCompatibleVersion, v3_3.Merge),
@@ -84,31 +83,28 @@ func validate(config []byte) (notes []note, err error) {
 	return notesOf(report), err
 }
 
-// lifted is a config as one spec's type.
-type lifted[C any] struct {
-	config C
-	notes  []note
-	err    error
+// inlineURL spells content as Butane spells an inline file.
+func inlineURL(content string) string {
+	url, _, _ := baseutil.MakeDataURL([]byte(content), nil, false) // fails only when it compresses
+	return url
 }
 
-// merger returns a function that lifts configs to one spec, merges each onto
-// those before it as Ignition would, and validates the result.
+// merger returns a function that lifts configs to one spec, merges each onto ours
+// and those before it as Ignition would, and validates the result. Ours is of that
+// spec already, so it is spared the slow parser.
 func merger[C any](parse func([]byte) (C, vreport.Report, error), merge func(parent, child C) C) mergeFunc {
-	return func(cache *memo.Cache, configs [][]byte) (merged []byte, notes []note, err error) {
+	return func(ours []byte, configs [][]byte) (merged []byte, notes []note, err error) {
 		defer guard(&err)
 		var result C
-		for i, config := range configs {
-			child := memo.Get(cache, reflect.TypeFor[C]().PkgPath(), config, func() lifted[C] {
-				parsed, report, err := parse(config)
-				return lifted[C]{parsed, notesOf(report), err}
-			})
-			if child.err != nil {
-				return nil, child.notes, child.err
+		if err := json.Unmarshal(ours, &result); err != nil {
+			return nil, nil, err
+		}
+		for _, config := range configs {
+			child, report, err := parse(config)
+			if err != nil {
+				return nil, notesOf(report), err
 			}
-			if i > 0 {
-				child.config = merge(result, child.config)
-			}
-			result = child.config
+			result = merge(result, child)
 		}
 		if report := ignvalidate.ValidateWithContext(result, nil); report.IsFatal() {
 			return nil, notesOf(report), errors.New("the merged config is invalid")

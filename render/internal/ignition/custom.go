@@ -1,8 +1,6 @@
 package ignition
 
 import (
-	"crypto/sha256"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -10,23 +8,24 @@ import (
 
 	"github.com/userdataserver/userdata-server/internal/base/document"
 	"github.com/userdataserver/userdata-server/internal/base/tree"
-	"github.com/userdataserver/userdata-server/render/internal/family"
+	"github.com/userdataserver/userdata-server/render/internal/customdata"
+	"github.com/userdataserver/userdata-server/render/internal/model"
 	"github.com/userdataserver/userdata-server/render/internal/report"
+	"github.com/userdataserver/userdata-server/render/internal/script"
 	"github.com/userdataserver/userdata-server/render/node"
 )
 
 // customData is Butane or Ignition, as an Ignition config.
 type customData struct {
-	config []byte
-	// id stands for the config and its place in a skeleton's key.
-	id        [sha256.Size]byte
+	model.Opaque
+	config    []byte
 	spec      string
 	caSources []string
-	variant   family.Setting
+	variant   model.Setting
 	doc       *report.Doc
 }
 
-var traps = []family.Trap{
+var traps = []script.Trap{
 	{
 		Text: "KUBELET_EXTRA_ARGS", Code: node.CodeMigration,
 		Message: "the generated kubelet unit doesn't read KUBELET_EXTRA_ARGS; use kubeletFlags, labels and taints",
@@ -41,8 +40,9 @@ var traps = []family.Trap{
 // hundred times as long for a value as the YAML parser does.
 const maxValues = 5000
 
-func parseCustom(c *family.Custom) *customData {
-	if c.Format != family.Butane && c.Format != family.Ignition && (c.Format != family.Unknown || family.SkipComments(c.Text) != "") {
+// ParseCustom translates Butane, or validates an Ignition config.
+func (Family) ParseCustom(c *customdata.Input) model.Custom {
+	if c.Format != customdata.Butane && c.Format != customdata.Ignition && (c.Format != customdata.Unknown || customdata.SkipComments(c.Text) != "") {
 		c.Refuse(c.Doc.Root(), c.Format, "Butane YAML with a variant and a version, or an Ignition config in JSON")
 		return nil
 	}
@@ -58,8 +58,8 @@ func parseCustom(c *family.Custom) *customData {
 	d := &customData{config: []byte(c.Text), doc: c.Doc}
 	var notes []note
 	var err error
-	if c.Format == family.Butane {
-		d.variant = family.Setting{Value: tree.As[string](source, "variant"), At: c.Doc.Root().Child("variant")}
+	if c.Format == customdata.Butane {
+		d.variant = model.Setting{Value: tree.As[string](source, "variant"), At: c.Doc.Root().Child("variant")}
 		if distributions[node.Variant(d.variant.Value)] == nil {
 			c.Errorf(d.variant.At, node.CodeInvalid, "start with variant: flatcar and version: 1.1.0, or variant: fcos and version: 1.5.0")
 			return nil
@@ -72,7 +72,6 @@ func parseCustom(c *family.Custom) *customData {
 		return nil
 	}
 	d.inspect(c, source)
-	d.id = sha256.Sum256(fmt.Appendf(nil, "%q %t %s", c.Doc.Field, c.Doc.Secret, c.Text))
 	return d
 }
 
@@ -101,7 +100,7 @@ func (d *customData) tree() tree.Map {
 	return config
 }
 
-func (d *customData) inspect(c *family.Custom, source tree.Map) {
+func (d *customData) inspect(c *customdata.Input, source tree.Map) {
 	config := d.tree()
 	d.spec = tree.As[string](config, "ignition", "version")
 	if strings.HasSuffix(d.spec, "-experimental") {
@@ -116,7 +115,7 @@ func (d *customData) inspect(c *family.Custom, source tree.Map) {
 	}
 	for i, unit := range tables(source, "systemd", "units") {
 		at := func(int) report.Place { return c.Doc.Root().Child("systemd.units").Index(i) }
-		family.CheckScript(&c.Report, tree.As[string](unit, "contents"), at, traps)
+		script.Check(&c.Report, tree.As[string](unit, "contents"), at, traps)
 		isKubelet := unit["name"] == "kubelet.service"
 		if isKubelet && unit["enabled"] == false {
 			c.Warnf(at(0), node.CodeOverridden, "turns kubelet off, so the node won't join until something starts it")
@@ -125,12 +124,12 @@ func (d *customData) inspect(c *family.Custom, source tree.Map) {
 			if contents := tree.As[string](dropin, "contents"); isKubelet && strings.Contains(contents, "\nExecStart=") {
 				c.Warnf(at(0), node.CodeOverridden, "replaces kubelet's command line, and with it the request's labels, taints and config; use kubeletFlags")
 			}
-			family.CheckScript(&c.Report, tree.As[string](dropin, "contents"), at, traps)
+			script.Check(&c.Report, tree.As[string](dropin, "contents"), at, traps)
 		}
 	}
 	for i, file := range tables(source, "storage", "files") {
 		at := func(int) report.Place { return c.Doc.Root().Child("storage.files").Index(i) }
-		family.CheckScript(&c.Report, tree.As[string](file, "contents", "inline"), at, traps)
+		script.Check(&c.Report, tree.As[string](file, "contents", "inline"), at, traps)
 	}
 }
 
@@ -145,9 +144,9 @@ func tables(root tree.Map, path ...string) []tree.Map {
 }
 
 // checkSpec refuses custom data for a later spec, which an older image can't read.
-func (d *customData) checkSpec(job *family.Job, spec string) {
+func (d *customData) checkSpec(r *report.Report, spec string) {
 	if slices.Index(specVersions, d.spec) > slices.Index(specVersions, spec) {
-		job.Errorf(report.Field("ignition.specVersion"), node.CodeVersion,
+		r.Errorf(report.Field("ignition.specVersion"), node.CodeVersion,
 			"%s needs spec %s; raise ignition.specVersion if your image has it, or lower the version in the custom data", d.doc.Field, d.spec)
 	}
 }

@@ -1,67 +1,46 @@
 package ignition
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
-	"github.com/userdataserver/userdata-server/render/internal/host"
-	"github.com/userdataserver/userdata-server/render/internal/quote"
+	"github.com/userdataserver/userdata-server/render/internal/family"
+	"github.com/userdataserver/userdata-server/render/internal/linux"
 	"github.com/userdataserver/userdata-server/render/internal/report"
-	"github.com/userdataserver/userdata-server/render/node"
 )
 
 // addHost adds the proxy, CAs, registries and scripts.
-func (b *builder) addHost(h *host.Host, customs []*customData) {
-	b.Proxy, b.HasCAs = h.Proxy, len(h.CAs) > 0
-	for i, ca := range h.CAs {
-		b.generate(fmt.Sprintf(b.os.anchor, i), host.Public, ca)
+func (b *builder) addHost(customs []*customData) {
+	h := b.machine.Host
+	setup := linux.NewPlan(b.Report, &b.os.Distribution, h, b.Runtime)
+	b.generated = append(b.generated, setup.Generated()...)
+	b.Proxy, b.HasCAs, b.HasEnvironment, b.HasLogins = h.Proxy, len(setup.CAs) > 0, setup.Environment != nil, len(setup.Logins) > 0
+	for _, ca := range h.CAs {
 		// Ignition refuses a source that is listed twice.
-		url := string(quote.AppendDataURL(nil, ca, false))
+		url := dataURL(b.machine, ca)
 		if !slices.ContainsFunc(customs, func(c *customData) bool { return slices.Contains(c.caSources, url) }) {
-			b.CASlots = append(b.CASlots, b.slot(ca))
+			b.CASources = append(b.CASources, b.sources.add(url))
 		}
 	}
-	if environment, ok := h.Environment(b.os.caBundle); ok {
-		b.generated, b.HasEnvironment = append(b.generated, environment), true
+	for _, script := range setup.Pre {
+		b.Pre = append(b.Pre, script.Path)
 	}
-	if b.Runtime == node.CRIO {
-		b.generated = append(b.generated, h.CRIOFiles(b.Job)...)
-	} else {
-		b.generated = append(b.generated, h.ContainerdFiles(host.LinuxHostsPath)...)
-	}
-	logins := h.LoginFiles(host.KubeletLoginsPath)
-	b.HasLogins = len(logins) > 0
-	b.generated = append(b.generated, logins...)
-	for _, script := range h.PreFiles() {
-		b.generated, b.Pre = append(b.generated, script), append(b.Pre, script.Path)
-	}
-	for _, script := range h.PostFiles() {
-		b.generated, b.Post = append(b.generated, script), append(b.Post, script.Path)
+	for _, script := range setup.Post {
+		b.Post = append(b.Post, script.Path)
 	}
 }
 
-// addFiles gives every file a slot, the request's own too.
-func (b *builder) addFiles(h *host.Host) {
-	for _, f := range h.Files {
-		if isReadOnly(b.Variant, f.Path) {
-			b.Errorf(f.At.Child("path"), node.CodeUnsupported, readOnly, report.Known(b.Variant))
-		}
-	}
-	for _, f := range h.WithFiles(b.Job, b.generated) {
-		if f.Path == argumentsPath && f.At == (report.Place{}) {
-			b.argumentsSlot = b.Slots
-		}
-		b.Files = append(b.Files, file{Path: f.Path, Mode: f.Mode, Slot: b.slot(f.Content), Field: f.At.String()})
-	}
-}
+// gaps are the sources of our files that follow from kubelet's settings.
+var gaps = map[string]string{configPath: family.KubeletGap, argumentsPath: family.RegistrationGap}
 
-const readOnly = "the path is read-only on %s, and Ignition would stop the boot; use /etc, /opt or /var"
-
-func isReadOnly(variant node.Variant, path string) bool {
-	if variant == node.FedoraCoreOS && strings.HasPrefix(path, "/usr/local/") {
-		return false
+// addFiles gives every file its source, the request's own too.
+func (b *builder) addFiles() {
+	h := b.machine.Host
+	b.os.CheckFiles(b.Report, b.generated, h.Files)
+	for _, f := range h.WithFiles(b.Report, b.generated) {
+		source := gaps[f.Path]
+		if source == "" || f.At != (report.Place{}) {
+			source = dataURL(b.machine, f.Content)
+		}
+		b.Files = append(b.Files, file{Path: f.Path, Mode: f.Mode, URL: b.sources.add(source), At: f.At})
 	}
-	// All but the first lead into it.
-	return slices.ContainsFunc([]string{"/usr/", "/bin/", "/lib/", "/lib64/", "/sbin/"}, func(dir string) bool { return strings.HasPrefix(path, dir) })
 }

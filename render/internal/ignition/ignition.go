@@ -1,131 +1,140 @@
 // Package ignition renders a whole Kubernetes worker for Flatcar and Fedora CoreOS.
-//
-// Butane takes milliseconds, so it translates only the node's layout: which files
-// and units there are. That is merged with the custom data and remembered as a
-// skeleton, whose slots each request fills with its own files' contents.
 package ignition
 
 import (
 	"cmp"
 	"slices"
+	"strings"
 
+	"github.com/userdataserver/userdata-server/internal/base/tree"
 	"github.com/userdataserver/userdata-server/render/internal/family"
 	"github.com/userdataserver/userdata-server/render/internal/host"
+	"github.com/userdataserver/userdata-server/render/internal/linux"
+	"github.com/userdataserver/userdata-server/render/internal/model"
+	"github.com/userdataserver/userdata-server/render/internal/quote"
 	"github.com/userdataserver/userdata-server/render/internal/report"
+	"github.com/userdataserver/userdata-server/render/internal/request"
 	"github.com/userdataserver/userdata-server/render/node"
 )
 
 // Family is the ignition family.
-var Family = &family.Family{
+type Family struct{}
+
+var description = &family.Description{
 	Name:        "ignition",
 	ContentType: "application/vnd.coreos.ignition+json",
-	Supports: family.Joining(family.Supports{
-		family.ContainerRuntime: family.Only(node.Containerd, node.CRIO),
-		family.PodDensity:       {Note: "false"},
-		family.KubeletFlags:     {}, family.BootstrapToken: {}, family.Files: {},
-		family.PreBootstrap: {}, family.PostBootstrap: {},
-	}),
-	Instead: map[family.Option]report.Known{
-		family.InstanceStorePolicy: "describe the disks under storage in Butane custom data",
-		family.FetchOnNode:         "these images have no AWS CLI, so let the server fetch it",
-	},
-	Render: render,
+	Launchers: map[node.Launcher]*family.Table{node.Self: {
+		Options: family.Joining(family.Options{
+			"containerRuntime":        family.Only(node.Containerd, node.CRIO),
+			"awsENILimitedPodDensity": {Note: "false"},
+			"kubeletFlags":            {}, "bootstrapToken": {}, "files": {}, "preBootstrap": {}, "postBootstrap": {},
+		}),
+		Remedies: map[string]report.Known{
+			"instanceStorePolicy": "describe the disks under storage in Butane custom data",
+			family.FetchFiles:     "these images have no AWS CLI, so let the server fetch it",
+		},
+	}},
+	Traps: traps,
 	Placeholder: func(text string) string {
 		return `{"ignition": {"version": "3.3.0"}, "storage": {"files": [{"path": "/etc/motd", "append": [{"source": "data:,` + text + `"}]}]}}`
 	},
-	Traps:    traps,
-	Compress: compress,
-	Point:    point,
 }
+
+// Describe says what the family takes.
+func (Family) Describe() *family.Description { return description }
 
 // distribution is what differs between the variants.
 type distribution struct {
-	// butaneVersion translates to the oldest spec that we write.
-	butaneVersion string
-	binDir        string
-	// anchor is the path of a trusted CA, by its number.
-	anchor, updateTrust, caBundle string
+	linux.Distribution
+	binDir string
 }
+
+// inUsr are the folders of the read-only system. All but the first lead into it.
+var inUsr = []string{"/usr", "/bin", "/lib", "/lib64", "/sbin"}
 
 var distributions = map[node.Variant]*distribution{
-	node.Flatcar: {
-		butaneVersion: "1.0.0", binDir: "/opt/bin",
-		anchor: "/etc/ssl/certs/userdata-%d.pem", updateTrust: "update-ca-certificates", caBundle: "/etc/ssl/certs/ca-certificates.crt",
-	},
-	node.FedoraCoreOS: {
-		butaneVersion: "1.4.0", binDir: "/usr/local/bin",
-		anchor: "/etc/pki/ca-trust/source/anchors/userdata-%d.crt", updateTrust: "update-ca-trust", caBundle: "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",
-	},
+	node.Flatcar: {binDir: "/opt/bin", Distribution: linux.Distribution{
+		Name:        "flatcar",
+		CAAnchor:    "/etc/ssl/certs/userdata-%d.pem",
+		UpdateTrust: "update-ca-certificates",
+		CABundle:    "/etc/ssl/certs/ca-certificates.crt",
+		ReadOnly:    inUsr,
+	}},
+	node.FedoraCoreOS: {binDir: "/usr/local/bin", Distribution: linux.Distribution{
+		Name:        "fcos",
+		CAAnchor:    "/etc/pki/ca-trust/source/anchors/userdata-%d.crt",
+		UpdateTrust: "update-ca-trust",
+		CABundle:    "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",
+		ReadOnly:    inUsr,
+		Writable:    []string{"/usr/local"},
+	}},
 }
 
-// builder gathers one node's layout and the contents of its files.
+// builder gathers one machine's files and units.
 type builder struct {
-	*family.Job
+	*report.Report
 	layout
-	os *distribution
+	machine *model.Machine
+	os      *distribution
 	// kubectlURL is where kubectl lies beside the installed kubelet, unless the
 	// node hasKubectl with it.
 	kubectlURL string
 	hasKubectl bool
 	// generated are our own files.
 	generated []host.File
-	// contents fill the layout's slots.
-	contents []string
-	// argumentsSlot is that of the file with the labels and taints, or else noSlot.
-	argumentsSlot int
+	sources   sources
 }
 
-func render(job *family.Job) *family.Draft {
-	customs := family.ParseCustom(job, parseCustom)
-	b := &builder{Job: job, argumentsSlot: noSlot}
-	b.Spec = specVersion(job)
-	for _, custom := range customs {
-		custom.checkSpec(job, b.Spec)
+// plan is the whole config, with gaps for the sources of kubelet's two files.
+type plan struct {
+	config   string
+	defaults tree.Map
+}
+
+// Plan merges our files and units, the custom data and the request's own.
+func (Family) Plan(r *report.Report, m *model.Machine) family.Plan {
+	customs := model.CustomOf[*customData](m)
+	b := &builder{Report: r, machine: m}
+	b.Spec = specVersion(m)
+	if !slices.Contains(specVersions, b.Spec) {
+		r.Errorf(report.Field("ignition.specVersion"), node.CodeInvalid, "%q must be %s", b.Spec, report.OneOf(specVersions...))
+		b.Spec = defaultSpec
 	}
-	b.Variant = chooseVariant(job, customs)
+	for _, custom := range customs {
+		custom.checkSpec(r, b.Spec)
+	}
+	b.Variant = chooseVariant(r, m, customs)
 	b.os = distributions[b.Variant]
 
 	b.addKubelet()
-	h := host.Check(job, host.Linux)
-	b.addHost(h, customs)
+	b.addHost(customs)
 	b.addBootstrapNode()
-	b.addFiles(h)
-	if job.Failed() {
-		return nil
+	b.addFiles()
+	p := &plan{defaults: kubeletDefaults(m)}
+	if r.Failed() { // Ignition would only repeat the errors, in its own words
+		return p
 	}
-	skeleton := skeletonFor(job, &b.layout, customs)
-	if job.Add(&skeleton.findings); job.Failed() {
-		return nil
+	if config := compose(r, &b.layout, customs); config != nil {
+		p.config = b.sources.restore(r, config)
 	}
-	head, tail, hasGap := skeleton.fill(b.contents, b.argumentsSlot, job.DryRun)
-	if !hasGap { // the user has replaced that file
-		return &family.Draft{Head: head}
-	}
-	return &family.Draft{Head: head, Tail: tail, Fill: b.argumentsWriter()}
+	return p
 }
 
 const defaultSpec = "3.4.0"
 
-func specVersion(job *family.Job) string {
-	version := cmp.Or(job.Options.Ignition.SpecVersion, defaultSpec)
-	if !slices.Contains(specVersions, version) {
-		job.Errorf(report.Field("ignition.specVersion"), node.CodeInvalid, "%q must be %s", version, report.OneOf(specVersions...))
-		return defaultSpec
-	}
-	return version
-}
+func specVersion(m *model.Machine) string { return cmp.Or(m.Options.Ignition.SpecVersion, defaultSpec) }
 
-func chooseVariant(job *family.Job, customs []*customData) node.Variant {
-	var custom family.Setting
+func chooseVariant(r *report.Report, m *model.Machine, customs []*customData) node.Variant {
+	var custom model.Setting
 	for _, c := range customs {
 		if c.variant.Value != "" {
 			custom = c.variant
 		}
 	}
-	chosen := job.Prefer("ignition.variant", string(job.Options.Ignition.Variant), custom)
+	chosen := model.Prefer(r, "ignition.variant", string(m.Options.Ignition.Variant), custom)
 	variant := cmp.Or(node.Variant(chosen.Value), node.Flatcar)
 	if distributions[variant] == nil {
-		job.Errorf(chosen.At, node.CodeInvalid, "%q must be flatcar or fcos", chosen.Value)
+		r.Errorf(chosen.At, node.CodeInvalid, "%q must be flatcar or fcos", chosen.Value)
 		return node.Flatcar
 	}
 	return variant
@@ -135,11 +144,7 @@ func (b *builder) generate(path string, mode host.Mode, content string) {
 	b.generated = append(b.generated, host.File{Path: path, Mode: mode, Content: content})
 }
 
-const noSlot = -1
-
-// slot returns the number of a new slot that holds content.
-func (b *builder) slot(content string) int {
-	b.contents = append(b.contents, content)
-	b.Slots++
-	return b.Slots - 1
+// dataURL keeps a dry run's placeholders readable.
+func dataURL(m *model.Machine, content string) string {
+	return string(quote.AppendDataURL(nil, content, m.DryRun && strings.Contains(content, request.PlaceholderPrefix)))
 }

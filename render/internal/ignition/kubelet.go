@@ -5,12 +5,16 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/userdataserver/userdata-server/internal/base/httpurl"
 	"github.com/userdataserver/userdata-server/internal/base/tree"
 	"github.com/userdataserver/userdata-server/render/internal/family"
 	"github.com/userdataserver/userdata-server/render/internal/host"
 	"github.com/userdataserver/userdata-server/render/internal/kubelet"
+	"github.com/userdataserver/userdata-server/render/internal/model"
 	"github.com/userdataserver/userdata-server/render/internal/quote"
 	"github.com/userdataserver/userdata-server/render/internal/report"
+	"github.com/userdataserver/userdata-server/render/internal/tmpl"
+	"github.com/userdataserver/userdata-server/render/internal/version"
 	"github.com/userdataserver/userdata-server/render/node"
 )
 
@@ -36,95 +40,108 @@ var sockets = map[node.Runtime]string{
 // kubeconfig is what templates/ignition/kubeconfig.tmpl is filled from, quoted already.
 type kubeconfig struct{ Server, Token, Cluster string }
 
-var kubeconfigTemplate = family.NewTemplate[kubeconfig]("ignition/kubeconfig.tmpl")
+var kubeconfigTemplate = tmpl.New[kubeconfig]("ignition/kubeconfig.tmpl")
 
 var x509Authentication = tree.Map{"x509": tree.Map{"clientCAFile": caPath}}
 
-// addKubelet adds kubelet's binary, config, flags and credentials.
-func (b *builder) addKubelet() {
-	version := b.installKubelet()
-	token := b.BootstrapToken()
-	b.IAM, b.Runtime = token == "", cmp.Or(b.Options.ContainerRuntime, node.Containerd)
+func runtimeOf(m *model.Machine) node.Runtime {
+	return cmp.Or(m.Options.ContainerRuntime, node.Containerd)
+}
+
+// Image says what our own config file sets, as these images have none.
+func (Family) Image(r *report.Report, m *model.Machine) *kubelet.Platform {
+	return &kubelet.Platform{Version: kubeletVersion(r, m), Defaults: kubeletDefaults(m), FlagBytes: quote.SystemdWord}
+}
+
+func kubeletDefaults(m *model.Machine) tree.Map {
 	defaults := tree.Map{
 		"apiVersion":               kubelet.APIVersion,
 		"kind":                     kubelet.Kind,
 		"authentication":           x509Authentication,
 		"cgroupDriver":             "systemd",
 		"clusterDomain":            "cluster.local",
-		"containerRuntimeEndpoint": sockets[b.Runtime],
+		"containerRuntimeEndpoint": sockets[runtimeOf(m)],
 		"resolvConf":               "/run/systemd/resolve/resolv.conf", // not the stub, which pods can't reach
 		"staticPodPath":            staticPodsPath,
 		"volumePluginDir":          "/var/lib/kubelet/volumeplugins", // the default is under the read-only /usr
 	}
-	credentials, credentialsPath := kubeconfig{}, bootstrapKubeconfigPath
-	if b.IAM {
-		defaults["serverTLSBootstrap"], credentialsPath = true, kubeconfigPath
+	if m.Token == "" {
+		defaults["serverTLSBootstrap"] = true
 	} else {
-		defaults["rotateCertificates"], credentials.Token = true, quote.YAML(token)
+		defaults["rotateCertificates"] = true
 	}
-	b.Resolve(&kubelet.Platform{Version: version, Defaults: defaults, FlagBytes: quote.SystemdWord}, nil)
-	b.Kubelet.Check()
-	b.IPv6, b.Cgroupfs = b.Cluster.IPv6, b.Kubelet.Effective["cgroupDriver"] == "cgroupfs"
-	b.warnOfImage()
-
-	credentials.Server, credentials.Cluster = quote.YAML(b.Cluster.Endpoint), quote.YAML(b.Cluster.Name)
-	b.generate(caPath, host.Public, b.Cluster.CA.PEM)
-	b.generate(credentialsPath, host.Private, kubeconfigTemplate.Fill(credentials))
-	b.generate(configPath, host.Public, string(quote.AppendYAML(make([]byte, 0, 1024), tree.Merge(defaults, b.Kubelet.Config, nil))))
-	b.generate(argumentsPath, host.Public, "")
+	return defaults
 }
 
-// argumentsWriter returns what writes the data URL of the file at argumentsPath.
-func (b *builder) argumentsWriter() func([]byte, kubelet.Registration) []byte {
-	otherFlags := b.Kubelet.OtherFlags()
-	if b.IPv6 && !b.Kubelet.HasFlag("node-ip") {
-		otherFlags = strings.TrimSpace(otherFlags + " --node-ip=::") // the default address of that family
+// addKubelet adds kubelet's binary and credentials, and the files that Write fills.
+func (b *builder) addKubelet() {
+	m := b.machine
+	b.IAM, b.Runtime, b.IPv6, b.Cgroupfs = m.Token == "", runtimeOf(m), m.IPv6, m.CgroupDriver == "cgroupfs"
+	if install, at := m.Options.Ignition.Kubelet, report.Field("ignition.kubelet"); install != nil {
+		b.downloadKubelet(install, at)
+	} else {
+		b.Warnf(at, node.CodeImageRequirement, "stock Flatcar and Fedora CoreOS images have no kubelet; set ignition.kubelet.version, or use an image that has one")
 	}
-	return func(out []byte, registration kubelet.Registration) []byte {
-		return quote.AppendDataURL(out, quote.Assignment("KUBELET_ARGS", registration.CommandLine(otherFlags)), false)
-	}
-}
-
-func (b *builder) warnOfImage() {
+	credentials, credentialsPath := kubeconfig{Server: quote.YAML(m.Cluster.Endpoint), Cluster: quote.YAML(m.Cluster.Name)}, kubeconfigPath
 	if b.IAM {
 		b.Warnf(report.Field("bootstrapToken"), node.CodeImageRequirement,
 			"without a token the node joins with its IAM role, as EKS needs: the image must carry aws-iam-authenticator, and ecr-credential-provider to pull from ECR")
+	} else {
+		credentials.Token, credentialsPath = quote.YAML(m.Token), bootstrapKubeconfigPath
 	}
 	if b.Runtime == node.CRIO {
 		b.Warnf(report.Field("containerRuntime"), node.CodeImageRequirement, "stock images have no CRI-O; use an image with crio.service, or install it in customUserData")
 	}
-	if len(b.Kubelet.DNS()) == 0 {
-		b.Warnf(report.Field("clusterCIDR"), node.CodeRequired, "without it pods get no cluster DNS; set it, or kubeletConfig.clusterDNS")
+	b.generate(caPath, host.Public, m.Cluster.CA.PEM)
+	b.generate(credentialsPath, host.Private, kubeconfigTemplate.Fill(credentials))
+	b.generate(configPath, host.Public, "")
+	b.generate(argumentsPath, host.Public, "")
+}
+
+func (p *plan) Write(r *report.Report, n *model.Node) family.Draft {
+	checkKubelet(r, n)
+	config := quote.AppendYAML(make([]byte, 0, 1024), tree.Merge(p.defaults, n.Kubelet.Config, nil))
+	otherFlags := n.Kubelet.OtherFlags()
+	if n.IPv6 && !n.Kubelet.HasFlag("node-ip") {
+		otherFlags = strings.TrimSpace(otherFlags + " --node-ip=::") // the default address of that family
 	}
-	if density := b.Options.AWSENILimitedPodDensity; density != nil && *density && b.Kubelet.Effective["maxPods"] == nil {
-		b.Warnf(report.Field("awsENILimitedPodDensity"), node.CodeIgnored, "these images have no table of ENI limits, so the node takes 110 pods; set kubeletConfig.maxPods")
+	return family.NewDraft(family.FillKubelet(p.config, dataURL(n.Machine, string(config))), func(out []byte, registration kubelet.Registration) []byte {
+		return quote.AppendDataURL(out, quote.Assignment("KUBELET_ARGS", registration.CommandLine(otherFlags)), false)
+	})
+}
+
+func checkKubelet(r *report.Report, n *model.Node) {
+	if len(n.Kubelet.DNS()) == 0 {
+		r.Warnf(report.Field("clusterCIDR"), node.CodeRequired, "without it pods get no cluster DNS; set it, or kubeletConfig.clusterDNS")
+	}
+	if density := n.KubeletOptions.AWSENILimitedPodDensity; density != nil && *density && n.Kubelet.Effective["maxPods"] == nil {
+		r.Warnf(report.Field("awsENILimitedPodDensity"), node.CodeIgnored, "these images have no table of ENI limits, so the node takes 110 pods; set kubeletConfig.maxPods")
+	}
+	if dir, given := n.Kubelet.Effective["staticPodPath"].(string); given && len(n.Options.Ignition.StaticPods) > 0 {
+		host.CheckPath(r, n.Kubelet.At("staticPodPath"), strings.TrimSuffix(dir, "/"), host.Linux)
 	}
 }
 
 var fullVersion = regexp.MustCompile(`^v?1\.\d+\.\d+(-(alpha|beta|rc)\.\d+)?$`)
 
-// installKubelet adds the download that ignition.kubelet asks for, and returns
-// the version that the node runs, if that is known.
-func (b *builder) installKubelet() kubelet.Minor {
-	install, at := b.Options.Ignition.Kubelet, report.Field("ignition.kubelet")
-	version, versionAt := b.Version, report.Field("kubernetesVersion")
-	if install == nil {
-		b.Warnf(at, node.CodeImageRequirement, "stock Flatcar and Fedora CoreOS images have no kubelet; set ignition.kubelet.version, or use an image that has one")
-	} else {
-		if minor, _ := family.ParseMinor(install.Version); fullVersion.MatchString(install.Version) {
-			version, versionAt = kubelet.Minor(minor), at.Child("version")
+// kubeletVersion returns the version that the node runs, if that is known.
+func kubeletVersion(r *report.Report, m *model.Machine) kubelet.Minor {
+	running, at := m.Version, report.Field("kubernetesVersion")
+	if install := m.Options.Ignition.Kubelet; install != nil {
+		installAt := report.Field("ignition.kubelet.version")
+		if minor, _ := version.ParseMinor(install.Version); fullVersion.MatchString(install.Version) {
+			running, at = kubelet.Minor(minor), installAt
 		} else if install.Version != "" || install.URL == "" {
-			b.Errorf(at.Child("version"), node.CodeInvalid, "must be a full version, such as 1.33.4")
+			r.Errorf(installAt, node.CodeInvalid, "must be a full version, such as 1.33.4")
 		}
-		if b.Version != 0 && version > b.Version {
-			b.Errorf(versionAt, node.CodeConflict, "a kubelet must not be newer than its cluster; lower it, or raise kubernetesVersion")
+		if m.Version != 0 && running > m.Version {
+			r.Errorf(at, node.CodeConflict, "a kubelet must not be newer than its cluster; lower it, or raise kubernetesVersion")
 		}
-		b.downloadKubelet(install, at)
 	}
-	if version.Below(oldestKubelet) {
-		b.Errorf(versionAt, node.CodeVersion, "the ignition family needs Kubernetes 1.%d or later", int(oldestKubelet))
+	if running.Below(oldestKubelet) {
+		r.Errorf(at, node.CodeVersion, "the ignition family needs Kubernetes 1.%d or later", int(oldestKubelet))
 	}
-	return version
+	return running
 }
 
 func (b *builder) downloadKubelet(install *node.KubeletInstall, at report.Place) {
@@ -151,7 +168,7 @@ var sha256Hex = regexp.MustCompile(`^[0-9a-fA-F]{64}$`)
 
 // download adds a file that Ignition fetches, with its own retries, proxy and CAs.
 func (b *builder) download(f file, at report.Place, needsChecksum bool) {
-	if !quote.SystemdWord.Covers(f.URL) || family.ParseHTTPURL(f.URL) == nil && !strings.HasPrefix(f.URL, "s3://") {
+	if !quote.SystemdWord.Covers(f.URL) || httpurl.Parse(f.URL) == nil && !strings.HasPrefix(f.URL, "s3://") {
 		b.Errorf(at.Child("url"), node.CodeInvalid, "must be an https, http or s3 URL")
 	}
 	if (needsChecksum || f.SHA256 != "") && !sha256Hex.MatchString(f.SHA256) {

@@ -1,39 +1,38 @@
 package ignition
 
 import (
-	"github.com/userdataserver/userdata-server/render/internal/family"
 	"github.com/userdataserver/userdata-server/render/internal/host"
+	"github.com/userdataserver/userdata-server/render/internal/linux"
+	"github.com/userdataserver/userdata-server/render/internal/report"
+	"github.com/userdataserver/userdata-server/render/internal/tmpl"
 	"github.com/userdataserver/userdata-server/render/node"
 )
 
-// layout is all that shapes a node's config besides its files' contents. It is
-// the key of a skeleton, in JSON, so every field is exported. It holds no secret.
+// layout is the files and units of a machine, and what their templates are filled from.
 type layout struct {
-	Variant node.Variant `json:",omitzero"`
-	Spec    string       `json:",omitzero"`
-	Runtime node.Runtime `json:",omitzero"`
+	Variant node.Variant
+	Spec    string
+	Runtime node.Runtime
 
-	IAM, IPv6, Cgroupfs               bool `json:",omitzero"`
-	HasEnvironment, HasCAs, HasLogins bool `json:",omitzero"`
-	AppliesManifests, ReportsProgress bool `json:",omitzero"`
+	IAM, IPv6, Cgroupfs               bool
+	HasEnvironment, HasCAs, HasLogins bool
+	AppliesManifests, ReportsProgress bool
 
-	Slots   int
-	Proxy   *host.Proxy `json:",omitzero"`
-	CASlots []int       `json:",omitzero"`
+	Proxy     *host.Proxy
+	CASources []string
 	// Pre and Post are the paths of scripts.
-	Pre, Post []string    `json:",omitzero"`
-	Files     []file      `json:",omitzero"`
-	Units     []node.Unit `json:",omitzero"`
+	Pre, Post []string
+	Files     []file
+	Units     []node.Unit
 }
 
-// file has its content at a URL, in Inline, or else in a slot.
+// file has its content at a URL, or in Inline.
 type file struct {
 	Path                string
-	Mode                host.Mode `json:",omitzero"`
-	URL, SHA256, Inline string    `json:",omitzero"`
-	Slot                int       `json:",omitzero"`
-	// Field is the item of the request's files, for one that came from there.
-	Field string `json:",omitzero"`
+	Mode                host.Mode
+	URL, SHA256, Inline string
+	// At is the item of the request's files, for one that came from there.
+	At report.Place
 }
 
 // unit is a unit of ours, or drop-ins for one of the image's.
@@ -43,7 +42,7 @@ type unit struct {
 }
 
 func fromLayout(name string) func(*layout) string {
-	return family.NewTemplate[*layout]("ignition/"+name+".tmpl", "ignition/helpers.tmpl").Fill
+	return tmpl.New[*layout]("ignition/"+name+".tmpl", "ignition/helpers.tmpl").Fill
 }
 
 var (
@@ -64,7 +63,7 @@ var (
 )
 
 // UpdateTrust is the command that rebuilds the system's CA bundle.
-func (l *layout) UpdateTrust() string { return distributions[l.Variant].updateTrust }
+func (l *layout) UpdateTrust() string { return distributions[l.Variant].UpdateTrust }
 
 // fixedFiles returns the files whose content follows from the layout alone.
 func (l *layout) fixedFiles() []file {
@@ -83,7 +82,7 @@ func (l *layout) fixedFiles() []file {
 		add("/etc/systemd/system/service.d/10-userdata-environment.conf", host.Public, environmentDropin)
 	}
 	if l.IAM {
-		add(host.StateDir+"/aws-identity", host.Executable, awsIdentity)
+		add(linux.StateDir+"/aws-identity", host.Executable, awsIdentity)
 		add("/etc/kubernetes/credential-provider.yaml", host.Public, credentialProvider)
 	}
 	return files

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/userdataserver/userdata-server/internal/base/tree"
+	"github.com/userdataserver/userdata-server/render/internal/report"
 )
 
 // OtherFlags returns the flags besides labels and taints, with spaces between.
@@ -21,6 +22,25 @@ func (s *Settings) OtherFlags() string {
 // HasFlag reports whether the command line has the flag, named without dashes.
 func (s *Settings) HasFlag(name string) bool {
 	return slices.ContainsFunc(s.flags, func(f flag) bool { return f.name == name })
+}
+
+// Flag is a flag that has no field in KubeletConfiguration.
+type Flag struct {
+	Name, Value string
+	At          report.Place
+}
+
+// FlagsWithoutField returns such flags of every source, in the order in which kubelet gets them.
+func (s *Settings) FlagsWithoutField() []Flag {
+	var flags []Flag
+	for _, layer := range s.layers {
+		for _, f := range layer.flags {
+			if f.sets == nil {
+				flags = append(flags, Flag{f.name, f.value, f.at})
+			}
+		}
+	}
+	return flags
 }
 
 // MoveToFlags puts the fields of Config that move picks on the command line. It

@@ -17,7 +17,8 @@ type Label struct {
 	at *report.Place
 }
 
-func (l Label) place() report.Place {
+// Place returns where the label was given.
+func (l Label) Place() report.Place {
 	if l.at != nil {
 		return *l.at
 	}
@@ -42,13 +43,13 @@ func CheckLabelKey(r *report.Report, key string, at report.Place) {
 
 func (g *Registration) addLabel(r *report.Report, label Label) {
 	if !isQualifiedName(label.Key) {
-		r.Errorf(label.place(), node.CodeInvalid, keyRule, label.Key)
+		r.Errorf(label.Place(), node.CodeInvalid, keyRule, label.Key)
 	}
 	if !isValue(label.Value) {
-		r.Errorf(label.place(), node.CodeInvalid, valueRule, label.Value)
+		r.Errorf(label.Place(), node.CodeInvalid, valueRule, label.Value)
 	}
 	if isRestricted(label.Key) {
-		r.Errorf(label.place(), node.CodeRestrictedLabel,
+		r.Errorf(label.Place(), node.CodeRestrictedLabel,
 			"kubelet refuses to start with label %q: under kubernetes.io and k8s.io it sets only a few; use node.kubernetes.io/ or a prefix of your own",
 			label.Key)
 	}

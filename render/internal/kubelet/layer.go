@@ -42,6 +42,9 @@ type Platform struct {
 	FlagBytes *quote.Charset
 	// RefuseUnknown is set where the family can't pass an unknown field on.
 	RefuseUnknown bool
+	// Adjust, unless nil, completes the merged settings before they are checked,
+	// where what the image sets depends on what the user has.
+	Adjust func(*Settings)
 }
 
 // Layer holds the settings from one source: the request, or one document of
@@ -105,3 +108,6 @@ func placeOf(at report.Place, path []string) report.Place {
 	}
 	return at
 }
+
+// FieldPlace returns the place that a path has in the request's kubeletConfig.
+func FieldPlace(path []string) report.Place { return placeOf(report.Field("kubeletConfig"), path) }

@@ -28,19 +28,19 @@ func (g Registration) With(r *report.Report, labels map[string]string, taints []
 	for i, taint := range taints {
 		all.addTaint(r, Taint{Taint: taint, index: i})
 	}
-	return all.united(r)
+	return all.merged(r)
 }
 
-// united sorts in place, and lets the later of two with one key win.
-func (g Registration) united(r *report.Report) Registration {
+// merged sorts in place, and lets the later of two with one key win.
+func (g Registration) merged(r *report.Report) Registration {
 	g.Labels = lastOfEach(g.Labels, func(a, b Label) int { return strings.Compare(a.Key, b.Key) }, func(earlier, later Label) {
 		if earlier.Value != later.Value {
-			clash(r, earlier.place(), later.place())
+			clash(r, earlier.Place(), later.Place())
 		}
 	})
 	g.Taints = lastOfEach(g.Taints, compareTaints, func(earlier, later Taint) {
 		if earlier.Value != later.Value {
-			clash(r, earlier.place(), later.place())
+			clash(r, earlier.Place(), later.Place())
 		}
 	})
 	return g

@@ -11,7 +11,7 @@ import (
 	"github.com/userdataserver/userdata-server/render/node"
 )
 
-// Settings are a node's kubelet settings: the custom data's and the request's, united.
+// Settings are a node's kubelet settings: the custom data's and the request's, merged.
 type Settings struct {
 	// Registration holds the labels and taints of flags, config and custom data.
 	Registration Registration
@@ -24,22 +24,25 @@ type Settings struct {
 	report   *report.Report
 	platform *Platform
 	assumed  tree.Map
+	layers   []*Layer
 	// flags are those that the family must write, besides labels and taints.
 	flags []flag
 	// sources make up Effective. Later ones win.
 	sources []source
+	// derived maps each field that Default has set to the option that it follows from.
+	derived map[string]string
 }
 
-// Unite lays the request over the layers of custom data.
-func Unite(r *report.Report, p *Platform, custom []*Layer, o *node.Options) *Settings {
+// Merge lays the request over the layers of custom data.
+func Merge(r *report.Report, p *Platform, custom []*Layer, o *node.Options) *Settings {
 	request := requestLayer(r, p, o)
 	layers := append(slices.Clip(custom), request)
-	s := &Settings{report: r, platform: p, Config: request.config.values, flags: request.flags}
+	s := &Settings{report: r, platform: p, layers: layers, Config: request.config.values, flags: request.flags}
 	for _, layer := range layers {
 		s.Registration.Labels = append(s.Registration.Labels, layer.registration.Labels...)
 		s.Registration.Taints = append(s.Registration.Taints, layer.registration.Taints...)
 	}
-	s.Registration = s.Registration.united(r)
+	s.Registration = s.Registration.merged(r)
 
 	// On the node any flag beats any config file, whichever part it is in.
 	for _, layer := range custom {
@@ -54,13 +57,23 @@ func Unite(r *report.Report, p *Platform, custom []*Layer, o *node.Options) *Set
 	return s
 }
 
-// Default sets a field, unless the request or the custom data does.
-func (s *Settings) Default(field string, value any) {
-	if s.Effective[field] == nil {
-		s.Config = tree.Merge(s.Config, tree.Map{field: value}, nil)
-		s.Effective = tree.Merge(s.Effective, tree.Map{field: value}, nil)
+// Default sets the field at a dotted path, unless the request or the custom data
+// does. from names the option that the value follows from.
+func (s *Settings) Default(dottedPath string, value any, from string) {
+	if tree.Get(s.Effective, strings.Split(dottedPath, ".")...) != nil {
+		return
 	}
+	nested := tree.Nest(dottedPath, value)
+	s.Config = tree.Merge(s.Config, nested, nil)
+	s.Effective = tree.Merge(s.Effective, nested, nil)
+	if s.derived == nil {
+		s.derived = map[string]string{}
+	}
+	s.derived[dottedPath] = from
 }
+
+// DerivedFrom returns the option that a value follows from, or "" for one that was given.
+func (s *Settings) DerivedFrom(path ...string) string { return s.derived[strings.Join(path, ".")] }
 
 // DNS returns the cluster's DNS addresses.
 func (s *Settings) DNS() []string { return tree.Strings(s.Effective["clusterDNS"]) }
@@ -72,7 +85,7 @@ func (s *Settings) At(path ...string) report.Place {
 			return source.at(path)
 		}
 	}
-	return placeOf(report.Field("kubeletConfig"), path)
+	return FieldPlace(path)
 }
 
 // clash reports two values for one setting. Between layers of custom data the
@@ -80,7 +93,7 @@ func (s *Settings) At(path ...string) report.Place {
 func clash(r *report.Report, earlier, later report.Place) {
 	switch {
 	case earlier.InRequest():
-		r.Errorf(later, node.CodeConflict, "%s gives the same setting another value; keep one", earlier.String())
+		r.Errorf(later, node.CodeConflict, "%s gives the same setting another value; keep one", earlier)
 	case later.InRequest():
 		r.Overrides(later, earlier)
 	}
@@ -102,7 +115,7 @@ func (s *Settings) applyFlags(flags []flag) {
 
 // correctFlags makes kubelet arrive at Effective. A flag hides the config's
 // value, and a map flag hides all of the config's map, so where that would lose
-// something the flag is repeated with the united value.
+// something the flag is repeated with the merged value.
 func (s *Settings) correctFlags(layers []*Layer) {
 	var byFlags tree.Map
 	last := map[string]flag{}
@@ -123,7 +136,7 @@ func (s *Settings) correctFlags(layers []*Layer) {
 		case f.spec.typ.Kind == schema.List:
 			s.report.Errorf(s.At(path...), node.CodeConflict,
 				"can't replace the --%s flag in %s, as repeating it only adds to the list; remove one of the two",
-				report.Known(name), report.Known(f.at.String()))
+				report.Known(name), f.at)
 		default:
 			s.flags = append(slices.Clip(s.flags), s.flagFor(f.spec, want))
 		}

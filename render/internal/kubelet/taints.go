@@ -17,7 +17,8 @@ type Taint struct {
 	index int
 }
 
-func (t Taint) place() report.Place {
+// Place returns where the taint was given.
+func (t Taint) Place() report.Place {
 	if t.at != nil {
 		return *t.at
 	}
@@ -29,7 +30,7 @@ func (t Taint) partPlace(part string) report.Place {
 	if t.at != nil {
 		return *t.at
 	}
-	return t.place().Child(part)
+	return t.Place().Child(part)
 }
 
 func compareTaints(a, b Taint) int {

@@ -4,14 +4,16 @@ import (
 	"strings"
 
 	"github.com/userdataserver/userdata-server/render/internal/cloudinit"
-	"github.com/userdataserver/userdata-server/render/internal/family"
+	"github.com/userdataserver/userdata-server/render/internal/customdata"
+	"github.com/userdataserver/userdata-server/render/internal/model"
+	"github.com/userdataserver/userdata-server/render/internal/script"
 	"github.com/userdataserver/userdata-server/render/node"
 )
 
 var dialect = cloudinit.Dialect{
 	Takes:           "a NodeConfig, a script starting with #!, YAML starting with #cloud-config, or MIME multipart of those",
 	TakesNodeConfig: true,
-	Traps: []family.Trap{
+	Traps: []script.Trap{
 		{
 			Text: "/etc/eks/bootstrap.sh", Code: node.CodeCallsBootstrap,
 			Message: "on AL2023 bootstrap.sh only fails; remove the call, and give its arguments as the request's options",
@@ -51,7 +53,16 @@ type customData struct {
 
 const maxNodeConfigs = 200
 
-func parseCustom(c *family.Custom) *customData {
+func (d *customData) Contributions() []*model.Contribution {
+	contributions := make([]*model.Contribution, len(d.configs))
+	for i, config := range d.configs {
+		contributions[i] = &config.Contribution
+	}
+	return contributions
+}
+
+// ParseCustom splits the data into parts, and reads those that are NodeConfigs.
+func (Family) ParseCustom(c *customdata.Input) model.Custom {
 	var custom customData
 	for _, part := range dialect.Parse(c) {
 		if part.Type != cloudinit.TypeNodeConfig {

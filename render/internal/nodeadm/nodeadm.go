@@ -8,30 +8,34 @@ import (
 	"github.com/userdataserver/userdata-server/internal/base/tree"
 	"github.com/userdataserver/userdata-server/render/internal/cloudinit"
 	"github.com/userdataserver/userdata-server/render/internal/family"
-	"github.com/userdataserver/userdata-server/render/internal/host"
 	"github.com/userdataserver/userdata-server/render/internal/kubelet"
+	"github.com/userdataserver/userdata-server/render/internal/model"
 	"github.com/userdataserver/userdata-server/render/internal/quote"
 	"github.com/userdataserver/userdata-server/render/internal/report"
 	"github.com/userdataserver/userdata-server/render/node"
 )
 
 // Family is the nodeadm family.
-var Family = &family.Family{
+type Family struct{ family.Gzip }
+
+var description = &family.Description{
 	Name:        "nodeadm",
 	Aliases:     []string{"al2023"},
 	ContentType: cloudinit.ContentType,
-	Supports: family.Joining(family.Supports{
-		family.ClusterCIDR:         {Note: "required"},
-		family.InstanceStorePolicy: family.Only(node.RAID0, node.RAID10, node.Mount),
-		family.KubeletFlags:        {}, family.Files: {}, family.FetchOnNode: {},
-		family.PreBootstrap: {}, family.PostBootstrap: {},
-	}),
-	Instead:     map[family.Option]report.Known{family.BootstrapToken: "its nodes join with their IAM role, so remove it"},
+	Launchers: map[node.Launcher]*family.Table{node.Self: {
+		Options: family.Joining(family.Options{
+			"clusterCIDR":         {Note: "required"},
+			"instanceStorePolicy": family.Only(node.RAID0, node.RAID10, node.Mount),
+			"kubeletFlags":        {}, "files": {}, family.FetchFiles: {}, "preBootstrap": {}, "postBootstrap": {},
+		}),
+		Remedies: map[string]report.Known{"bootstrapToken": "its nodes join with their IAM role, so remove it"},
+	}},
 	Traps:       dialect.Traps,
-	Render:      render,
 	Placeholder: cloudinit.Placeholder,
-	Compress:    family.Gzip,
 }
+
+// Describe says what the family takes.
+func (Family) Describe() *family.Description { return description }
 
 // What nodeadm sets, as far as the checks depend on it. It sets the shutdown
 // periods from gracefulShutdown on.
@@ -47,42 +51,49 @@ var (
 
 const gracefulShutdown kubelet.Minor = 34
 
-func render(job *family.Job) *family.Draft {
-	var parts []cloudinit.Part
-	var configs []*nodeConfig
-	var contributions []*family.Contribution
-	for _, custom := range family.ParseCustom(job, parseCustom) {
-		parts, configs = append(parts, custom.parts...), append(configs, custom.configs...)
-	}
-	for _, config := range configs {
-		contributions = append(contributions, &config.Contribution)
-	}
-	platform := &kubelet.Platform{Version: job.Version, Defaults: defaults, FlagBytes: quote.SystemdWord}
-	if job.Version.Below(gracefulShutdown) {
+// Image says what nodeadm sets for kubelet.
+func (Family) Image(_ *report.Report, m *model.Machine) *kubelet.Platform {
+	platform := &kubelet.Platform{Version: m.Version, Defaults: defaults, FlagBytes: quote.SystemdWord, Adjust: clearReservedCgroups}
+	if m.Version.Below(gracefulShutdown) {
 		platform.Defaults = olderDefaults
 	}
-	job.Resolve(platform, contributions)
-	if tree.As[string](job.Kubelet.Effective, "reservedSystemCPUs") != "" {
-		// Kubelet refuses reserved CPUs beside nodeadm's reserved cgroups.
-		job.Kubelet.Default("kubeReservedCgroup", "")
-		job.Kubelet.Default("systemReservedCgroup", "")
+	return platform
+}
+
+// clearReservedCgroups blanks nodeadm's where kubelet would refuse them beside reserved CPUs.
+func clearReservedCgroups(settings *kubelet.Settings) {
+	if tree.As[string](settings.Effective, "reservedSystemCPUs") != "" {
+		settings.Default("kubeReservedCgroup", "", "kubeletConfig.reservedSystemCPUs")
+		settings.Default("systemReservedCgroup", "", "kubeletConfig.reservedSystemCPUs")
 	}
-	job.Kubelet.Check()
-	checkCluster(job, configs)
-	h := host.Check(job, host.Linux)
-	instance := instanceSpec(job, h, configs)
-	setup, lastScript := planSetup(job, h)
-	if job.Failed() {
-		return nil
+}
+
+// plan is every part but our NodeConfig, and that one's spec.instance.
+type plan struct {
+	parts    []cloudinit.Part
+	instance tree.Map
+}
+
+// Plan writes the set-up, the custom data and the steps around the join.
+func (Family) Plan(r *report.Report, m *model.Machine) family.Plan {
+	var parts []cloudinit.Part
+	var configs []*nodeConfig
+	for _, custom := range model.CustomOf[*customData](m) {
+		parts, configs = append(parts, custom.parts...), append(configs, custom.configs...)
 	}
+	checkCluster(r, m, configs)
+	setup, lastScript := planSetup(r, m)
+	return &plan{setup.Parts(r, parts, lastScript), instanceSpec(r, m, configs)}
+}
+
+func (p *plan) Write(_ *report.Report, n *model.Node) family.Draft {
 	// Ours is last, because nodeadm lets the last NodeConfig win.
-	ours := cloudinit.NewPart(cloudinit.TypeNodeConfig, writeNodeConfig(job.Kubelet, job.Cluster, instance)+family.Gap)
-	head, tail := cloudinit.WriteAround(append(setup.Parts(job, parts, lastScript), ours))
-	return &family.Draft{Head: head, Tail: tail, Fill: flagsWriter(job.Kubelet)}
+	ours := cloudinit.NewPart(cloudinit.TypeNodeConfig, writeNodeConfig(n.Kubelet, n.Cluster, p.instance)+family.RegistrationGap)
+	return cloudinit.Draft(p.parts, ours, flagsWriter(n.Kubelet))
 }
 
 // flagsWriter adds spec.kubelet.flags, which sorts last, to the end of the NodeConfig.
-func flagsWriter(settings *kubelet.Settings) func([]byte, kubelet.Registration) []byte {
+func flagsWriter(settings *kubelet.Settings) family.Register {
 	otherFlags, keys := settings.OtherFlags(), "    flags:\n"
 	if len(settings.Config) == 0 {
 		keys = "  kubelet:\n" + keys
@@ -100,16 +111,16 @@ func flagsWriter(settings *kubelet.Settings) func([]byte, kubelet.Registration) 
 	}
 }
 
-func checkCluster(job *family.Job, configs []*nodeConfig) {
-	if job.Options.ClusterCIDR == "" && !slices.ContainsFunc(configs, func(c *nodeConfig) bool { return c.CIDR.Value != "" }) {
-		job.Errorf(report.Field("clusterCIDR"), node.CodeRequired,
+func checkCluster(r *report.Report, m *model.Machine, configs []*nodeConfig) {
+	if m.Options.ClusterCIDR == "" && !slices.ContainsFunc(configs, func(c *nodeConfig) bool { return c.CIDR.Value != "" }) {
+		r.Errorf(report.Field("clusterCIDR"), node.CodeRequired,
 			"nodeadm needs the cluster's service range, such as 10.100.0.0/16, even when clusterDNS is set")
 	}
 	hasID := slices.ContainsFunc(configs, func(c *nodeConfig) bool { return tree.As[string](c.spec, "cluster", "id") != "" })
 	for _, config := range slices.Backward(configs) {
 		if outpost, given := tree.Get(config.spec, "cluster", "enableOutpost").(bool); given {
 			if outpost && !hasID {
-				job.Errorf(config.at.Child("cluster.enableOutpost"), node.CodeRequired, "nodeadm needs spec.cluster.id on an Outpost; add it")
+				r.Errorf(config.at.Child("cluster.enableOutpost"), node.CodeRequired, "nodeadm needs spec.cluster.id on an Outpost; add it")
 			}
 			return
 		}
@@ -117,20 +128,20 @@ func checkCluster(job *family.Job, configs []*nodeConfig) {
 }
 
 // instanceSpec returns spec.instance, and warns of what it replaces in custom data.
-func instanceSpec(job *family.Job, h *host.Host, configs []*nodeConfig) tree.Map {
+func instanceSpec(r *report.Report, m *model.Machine, configs []*nodeConfig) tree.Map {
 	instance := tree.Map{}
-	if policy := string(job.Options.InstanceStorePolicy); policy != "" {
+	if policy := string(m.Options.InstanceStorePolicy); policy != "" {
 		instance["localStorage"] = tree.Map{"strategy": policy}
 		for _, config := range configs {
-			job.Prefer("instanceStorePolicy", policy, config.setting("instance", "localStorage", "strategy"))
+			model.Prefer(r, "instanceStorePolicy", policy, config.setting("instance", "localStorage", "strategy"))
 		}
 	}
-	if h.Proxy == nil {
+	if m.Host.Proxy == nil {
 		return instance
 	}
 	// nodeadm calls EC2 before cloud-init runs, and only this reaches that call.
 	environment := tree.Map{}
-	for _, v := range h.Proxy.Variables() {
+	for _, v := range m.Host.Proxy.Variables() {
 		environment[v.Name] = v.Value
 	}
 	instance["environment"] = tree.Map{"default": environment}
@@ -139,7 +150,7 @@ func instanceSpec(job *family.Job, h *host.Host, configs []*nodeConfig) tree.Map
 			named, _ := variables.(tree.Map)
 			for name, value := range named {
 				if ours := environment[strings.ToUpper(name)]; ours != nil && ours != value {
-					job.Overrides(report.Field("proxy"), config.at.Child("instance.environment").Key(service).Key(name))
+					r.Overrides(report.Field("proxy"), config.at.Child("instance.environment").Key(service).Key(name))
 				}
 			}
 		}
@@ -147,7 +158,7 @@ func instanceSpec(job *family.Job, h *host.Host, configs []*nodeConfig) tree.Map
 	return instance
 }
 
-func writeNodeConfig(settings *kubelet.Settings, cluster family.Cluster, instance tree.Map) string {
+func writeNodeConfig(settings *kubelet.Settings, cluster model.Cluster, instance tree.Map) string {
 	spec := tree.Map{"cluster": tree.Map{
 		"name":                 cluster.Name,
 		"apiServerEndpoint":    cluster.Endpoint,

@@ -8,7 +8,8 @@ import (
 	"github.com/userdataserver/userdata-server/internal/base/document"
 	"github.com/userdataserver/userdata-server/internal/base/tree"
 	"github.com/userdataserver/userdata-server/render/internal/cloudinit"
-	"github.com/userdataserver/userdata-server/render/internal/family"
+	"github.com/userdataserver/userdata-server/render/internal/customdata"
+	"github.com/userdataserver/userdata-server/render/internal/model"
 	"github.com/userdataserver/userdata-server/render/internal/report"
 	"github.com/userdataserver/userdata-server/render/internal/schema"
 	"github.com/userdataserver/userdata-server/render/node"
@@ -57,17 +58,17 @@ var nodeConfigSchema = schema.For[struct {
 
 // nodeConfig is a NodeConfig from custom data.
 type nodeConfig struct {
-	family.Contribution
+	model.Contribution
 	spec tree.Map
 	// at is the place of spec.
 	at report.Place
 }
 
-func (n *nodeConfig) setting(path ...string) family.Setting {
-	return family.Setting{Value: tree.As[string](n.spec, path...), At: n.at.Child(strings.Join(path, "."))}
+func (n *nodeConfig) setting(path ...string) model.Setting {
+	return model.Setting{Value: tree.As[string](n.spec, path...), At: n.at.Child(strings.Join(path, "."))}
 }
 
-func parseNodeConfig(c *family.Custom, part cloudinit.Part) *nodeConfig {
+func parseNodeConfig(c *customdata.Input, part cloudinit.Part) *nodeConfig {
 	root := c.ParseYAML(part.Doc, part.Body)
 	if root == nil {
 		return nil
@@ -89,7 +90,7 @@ func parseNodeConfig(c *family.Custom, part cloudinit.Part) *nodeConfig {
 }
 
 // checkValues reports what nodeadm fails on even when a later NodeConfig replaces it.
-func (n *nodeConfig) checkValues(c *family.Custom) {
+func (n *nodeConfig) checkValues(c *customdata.Input) {
 	if _, err := base64.StdEncoding.DecodeString(n.CA.Value); err != nil {
 		c.Errorf(n.CA.At, node.CodeInvalid, "nodeadm needs base64 of the PEM here; encode it, or remove it and use caBundle")
 	}

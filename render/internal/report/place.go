@@ -55,7 +55,13 @@ func (p Place) Key(key string) Place {
 // Index returns the place of a list item under p.
 func (p Place) Index(i int) Place { return p.Key(strconv.Itoa(i)) }
 
-// InRequest reports whether p is a field of the request, not inside custom data.
+// Path returns the field's path, within the document if there is one.
+func (p Place) Path() string { return p.path }
+
+// IsSecret reports whether the place is inside a secret.
+func (p Place) IsSecret() bool { return p.doc != nil && p.doc.Secret }
+
+// InRequest reports whether p is a field of the request or of a profile, not inside custom data.
 func (p Place) InRequest() bool { return p.doc == nil }
 
 // String names the place without quoting any content.
@@ -67,6 +73,32 @@ func (p Place) String() string {
 		return p.doc.Field + " (" + position + ")"
 	}
 	return p.doc.Field
+}
+
+// Source names what holds the place: the request, a profile, or a position in custom data.
+func (p Place) Source() string {
+	if p.doc == nil {
+		if profile, _ := CutProfile(p.path); profile != "" {
+			return profile
+		}
+		return "request"
+	}
+	if position := p.position(); position != "" {
+		return p.doc.Field + ": " + position
+	}
+	return p.doc.Field
+}
+
+// InProfile returns the path of a field in a profile.
+func InProfile(profile, path string) string { return "profiles[" + profile + "]." + path }
+
+// CutProfile splits profiles[corp].proxy into profiles[corp] and proxy. Any other
+// path has no profile.
+func CutProfile(path string) (profile, field string) {
+	if end := strings.Index(path, "]."); end >= 0 && strings.HasPrefix(path, "profiles[") {
+		return path[:end+1], path[end+2:]
+	}
+	return "", path
 }
 
 func (p Place) position() string {

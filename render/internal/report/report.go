@@ -20,79 +20,116 @@ const (
 
 // Report holds findings. The zero value is ready to use.
 type Report struct {
-	Errors, Warnings []node.Finding
+	// Origin, unless nil, maps a field of the merged options to where its value
+	// was given, such as files[2] to profiles[corp].files[0].
+	Origin func(path string) Place
+
+	errors, warnings findings
 }
 
-// Known marks an argument as our own words. Every other argument is left out of
-// a finding about a secret, so a format must be a constant.
+// Known marks an argument as our own words. Every other argument is left out
+// of a finding about a secret, so a format must be a constant.
 type Known string
 
-// Errorf records a fault that keeps the request from being rendered.
+// Errorf records something that keeps the request from being rendered. An
+// argument that is a Place is shown by the name of its origin.
 func (r *Report) Errorf(at Place, code node.Code, format string, args ...any) {
-	r.Errors = add(r.Errors, at, code, format, args)
+	r.errors.add(r.finding(at, code, format, args))
 }
 
 // Warnf records something that the caller should know about the output.
 func (r *Report) Warnf(at Place, code node.Code, format string, args ...any) {
-	r.Warnings = add(r.Warnings, at, code, format, args)
+	r.warnings.add(r.finding(at, code, format, args))
 }
 
-// Overrides warns that the request's value at winner replaces the one at loser.
+// Overrides warns that the value at winner replaces the one at loser.
 func (r *Report) Overrides(winner, loser Place) {
-	r.Warnf(winner, node.CodeOverridden, "replaces a different value in %s; remove one of the two", Known(loser.String()))
+	r.Warnf(winner, node.CodeOverridden, "replaces a different value in %s; remove one of the two", loser)
 }
+
+// AddErrors records findings that are complete already.
+func (r *Report) AddErrors(errors ...node.Finding) { r.errors.add(errors...) }
 
 // Add copies the findings of another report.
 func (r *Report) Add(other *Report) {
-	r.Errors = append(r.Errors, other.Errors...)
-	r.Warnings = append(r.Warnings, other.Warnings...)
+	r.errors.join(other.errors)
+	r.warnings.join(other.warnings)
+}
+
+// Locate returns where the value at a place was given.
+func (r *Report) Locate(at Place) Place {
+	if at.doc == nil && r.Origin != nil {
+		return r.Origin(at.path)
+	}
+	return at
 }
 
 // Size estimates the memory that the findings hold.
 func (r *Report) Size() int {
 	const perFinding = 1024
-	return perFinding * (len(r.Errors) + len(r.Warnings))
+	return perFinding * (len(r.errors.kept) + len(r.warnings.kept))
 }
+
+// ErrorCount returns how many errors have been recorded.
+func (r *Report) ErrorCount() int { return r.errors.count }
 
 // Failed reports whether the request will be refused. That includes one with too
 // many warnings to list, since a warning may be all that tells of a dropped setting.
-func (r *Report) Failed() bool { return len(r.Errors) > 0 || len(r.Warnings) > maxFindings }
+func (r *Report) Failed() bool { return r.errors.count > 0 || r.warnings.count > maxFindings }
 
 // Full reports whether the request has failed with so many findings that a costly
-// search for more can stop.
-func (r *Report) Full() bool { return max(len(r.Errors), len(r.Warnings)) > maxFindings }
+// search for more can stop. Such a search must go in a fixed order, not in a map's.
+func (r *Report) Full() bool { return max(r.errors.count, r.warnings.count) > maxFindings }
 
-// Faults returns why a failed request is refused.
-func (r *Report) Faults() []node.Finding {
-	if len(r.Errors) > 0 {
-		return Sorted(r.Errors)
+// Warnings returns the warnings, sorted.
+func (r *Report) Warnings() []node.Finding { return r.warnings.sorted() }
+
+// Errors returns why the request is refused, sorted.
+func (r *Report) Errors() []node.Finding {
+	if r.errors.count > 0 || !r.Failed() {
+		return r.errors.sorted()
 	}
-	first := Sorted(r.Warnings)[0]
+	first := r.Warnings()[0]
 	return []node.Finding{{Code: node.CodeTooLarge, Field: first.Field, Message: fmt.Sprintf(
 		"there are over %d warnings; fix them (strict=true lists them), such as this: %s", maxFindings, first.Message)}}
 }
 
-// Sorted orders findings and drops repeats, so that the same request gives the
-// same answer whatever order its maps were walked in.
-func Sorted(findings []node.Finding) []node.Finding {
-	slices.SortFunc(findings, func(a, b node.Finding) int {
-		return cmp.Or(strings.Compare(a.Field, b.Field), strings.Compare(a.Message, b.Message))
-	})
-	return slices.Compact(findings)
+// findings keeps those that sort first, so that the same request gives the same
+// answer whatever order its maps were walked in.
+type findings struct {
+	kept []node.Finding
+	// count includes those that were dropped.
+	count int
 }
 
-func add(findings []node.Finding, at Place, code node.Code, format string, args []any) []node.Finding {
-	if len(findings) > maxFindings { // one more is kept, to tell that there are too many
-		return findings
+func (f *findings) add(more ...node.Finding) { f.join(findings{more, len(more)}) }
+
+func (f *findings) join(other findings) {
+	f.kept = append(f.kept, other.kept...)
+	f.count += other.count
+	if len(f.kept) > 2*maxFindings {
+		f.kept = f.sorted()
 	}
-	secret := at.doc != nil && at.doc.Secret
+}
+
+func (f *findings) sorted() []node.Finding {
+	sorted := slices.Clone(f.kept)
+	slices.SortFunc(sorted, func(a, b node.Finding) int {
+		return cmp.Or(strings.Compare(a.Field, b.Field), strings.Compare(a.Message, b.Message), cmp.Compare(a.Code, b.Code))
+	})
+	sorted = slices.Compact(sorted)
+	return sorted[:min(len(sorted), maxFindings)]
+}
+
+func (r *Report) finding(at Place, code node.Code, format string, args []any) node.Finding {
+	at = r.Locate(at)
 	shown := make([]any, len(args))
 	for i, arg := range args {
-		shown[i] = show(arg, secret)
+		shown[i] = r.show(arg, at.IsSecret())
 	}
 	finding := node.Finding{Code: code, Field: clip(at.path), Message: fmt.Sprintf(format, shown...)}
 	if at.doc != nil {
-		if at.path != "" && !secret {
+		if at.path != "" && !at.IsSecret() {
 			finding.Message = finding.Field + ": " + finding.Message
 		}
 		if position := at.position(); position != "" {
@@ -100,12 +137,15 @@ func add(findings []node.Finding, at Place, code node.Code, format string, args 
 		}
 		finding.Field = at.doc.Field
 	}
-	return append(findings, finding)
+	return finding
 }
 
-func show(arg any, secret bool) any {
-	if _, ours := arg.(Known); ours {
+func (r *Report) show(arg any, secret bool) any {
+	switch arg := arg.(type) {
+	case Known:
 		return arg
+	case Place:
+		return clip(r.Locate(arg).String())
 	}
 	if secret {
 		return redacted{}

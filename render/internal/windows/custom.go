@@ -5,14 +5,17 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/userdataserver/userdata-server/render/internal/family"
+	"github.com/userdataserver/userdata-server/render/internal/customdata"
+	"github.com/userdataserver/userdata-server/render/internal/model"
 	"github.com/userdataserver/userdata-server/render/internal/quote"
 	"github.com/userdataserver/userdata-server/render/internal/report"
+	"github.com/userdataserver/userdata-server/render/internal/script"
 	"github.com/userdataserver/userdata-server/render/node"
 )
 
 // customData is PowerShell, bare or in EC2Launch's tags.
 type customData struct {
+	model.Opaque
 	// scripts are quoted. Each runs as a file of its own, so that exit ends only
 	// it, and param and using still open a script.
 	scripts []string
@@ -25,7 +28,7 @@ type element struct {
 	at        report.Place
 }
 
-var traps = []family.Trap{
+var traps = []script.Trap{
 	{
 		Text: "Start-EKSBootstrap", Code: node.CodeCallsBootstrap,
 		Message: "uses Start-EKSBootstrap.ps1, which the generated script calls again with the request's options; remove the call, or use the custom family",
@@ -47,12 +50,13 @@ var (
 
 const maxElements = 50
 
-func parseCustom(c *family.Custom) *customData {
-	if c.Format != family.PowerShell && c.Format != family.Unknown {
+// ParseCustom splits the data into scripts and EC2Launch's other tags.
+func (Family) ParseCustom(c *customdata.Input) model.Custom {
+	if c.Format != customdata.PowerShell && c.Format != customdata.Unknown {
 		c.Refuse(c.Doc.Root(), c.Format, "PowerShell, bare or in <powershell> tags")
 		return nil
 	}
-	family.CheckScript(&c.Report, c.Text, c.Doc.Line, traps)
+	script.Check(&c.Report, c.Text, c.Doc.Line, traps)
 	d := &customData{}
 	rest := strings.TrimSpace(c.Text)
 	here := func() report.Place {
@@ -137,7 +141,7 @@ func (d *customData) addScript(text string) {
 	}
 }
 
-func (d *customData) addOther(c *family.Custom, e element) {
+func (d *customData) addOther(c *customdata.Input, e element) {
 	if !quote.IsPlainText(e.text) || quote.HasLaunchTag(e.text) {
 		c.Errorf(e.at, node.CodeInvalid, "EC2Launch reads <%s> itself, so it must be ASCII with no tags inside; use PowerShell", report.Known(e.tag))
 	}
@@ -149,7 +153,7 @@ func (d *customData) addOther(c *family.Custom, e element) {
 
 // outsideTags returns each other tag once, as EC2Launch needs: batch scripts are
 // joined, and of the rest the last wins.
-func outsideTags(job *family.Job, customs []*customData) string {
+func outsideTags(r *report.Report, customs []*customData) string {
 	var out strings.Builder
 	for _, tag := range quote.LaunchTags {
 		var kept *element
@@ -161,7 +165,7 @@ func outsideTags(job *family.Job, customs []*customData) string {
 				case kept != nil && tag == "script":
 					e.text = kept.text + "\n" + e.text
 				case kept != nil && kept.text != e.text:
-					job.Overrides(e.at, kept.at)
+					r.Overrides(e.at, kept.at)
 				}
 				kept = &e
 			}

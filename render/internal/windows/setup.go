@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/userdataserver/userdata-server/render/internal/family"
 	"github.com/userdataserver/userdata-server/render/internal/host"
 	"github.com/userdataserver/userdata-server/render/internal/report"
 	"github.com/userdataserver/userdata-server/render/node"
@@ -32,7 +31,7 @@ type dotNetProxy struct {
 
 const hostsDir = `C:\Program Files\containerd\certs.d`
 
-func planSetup(job *family.Job, h *host.Host) *setup {
+func planSetup(r *report.Report, h *host.Host) *setup {
 	generated := h.ContainerdFiles(func(registry string) string {
 		if name, port, hasPort := strings.Cut(registry, ":"); hasPort {
 			registry = name + "_" + port + "_" // as containerd spells it, since a path can't hold a colon
@@ -40,9 +39,9 @@ func planSetup(job *family.Job, h *host.Host) *setup {
 		return hostsDir + `\` + registry + `\hosts.toml`
 	})
 	if len(generated) > 0 {
-		job.Warnf(report.Field("registries"), node.CodeImageRequirement, "the mirrors apply only if the image's containerd has config_path set to %s; check yours", hostsDir)
+		r.Warnf(report.Field("registries"), node.CodeImageRequirement, "the mirrors apply only if the image's containerd has config_path set to %s; check yours", hostsDir)
 	}
-	files := h.WithFiles(job, append(generated, h.LoginFiles(`C:\var\lib\kubelet\config.json`)...))
+	files := h.WithFiles(r, append(generated, h.LoginFiles(`C:\var\lib\kubelet\config.json`)...))
 	if h.Proxy == nil && len(h.CAs)+len(files)+len(h.SecretFiles) == 0 {
 		return nil
 	}

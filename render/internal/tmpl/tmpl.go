@@ -1,4 +1,5 @@
-package family
+// Package tmpl fills the files of package templates, with the functions that quote users' text.
+package tmpl
 
 import (
 	"path"
@@ -19,8 +20,8 @@ var quoting = template.FuncMap{
 	"powershellBytes": quote.PowerShellBytes,
 }
 
-// NewTemplate parses a template, and those that it includes, when the program starts.
-func NewTemplate[T any](name string, included ...string) Template[T] {
+// New parses a template, and those that it includes, when the program starts.
+func New[T any](name string, included ...string) Template[T] {
 	parsed := template.New(path.Base(name)).Funcs(quoting)
 	return Template[T]{template.Must(parsed.ParseFS(templates.Files, append(included, name)...))}
 }

@@ -1,11 +1,9 @@
-package family
+package customdata
 
 import (
-	"bytes"
 	"compress/gzip"
 	"io"
 	"strings"
-	"sync"
 	"unicode/utf8"
 
 	"github.com/userdataserver/userdata-server/internal/base/b64"
@@ -20,7 +18,7 @@ const maxUnpacked = 1 << 20
 
 // load sets Text and Format from custom data as people paste it, which may be
 // straight out of a launch template: base64, perhaps of gzip.
-func (c *Custom) load(text string) {
+func (c *Input) load(text string) {
 	text = UnwrapBase64(text)
 	if IsGzip(text) {
 		text = c.Gunzip(c.Doc.Root(), text)
@@ -90,7 +88,7 @@ func dedent(text string) string {
 func IsGzip(data string) bool { return strings.HasPrefix(data, "\x1f\x8b") }
 
 // Gunzip unpacks data within the limit. It returns "" for data that it reported.
-func (c *Custom) Gunzip(at report.Place, data string) string {
+func (c *Input) Gunzip(at report.Place, data string) string {
 	var unpacked []byte
 	reader, err := gzip.NewReader(strings.NewReader(data))
 	if err == nil {
@@ -107,21 +105,4 @@ func (c *Custom) Gunzip(at report.Place, data string) string {
 		return string(unpacked)
 	}
 	return ""
-}
-
-// A gzip writer holds about a megabyte.
-var gzipWriters = sync.Pool{New: func() any {
-	writer, _ := gzip.NewWriterLevel(nil, gzip.BestCompression) // fails only for an unknown level
-	return writer
-}}
-
-// Gzip compresses userdata, with no time or name in the header.
-func Gzip(_ *Job, userdata []byte) []byte {
-	var out bytes.Buffer
-	writer, _ := gzipWriters.Get().(*gzip.Writer)
-	defer gzipWriters.Put(writer)
-	writer.Reset(&out)
-	_, _ = writer.Write(userdata) // a bytes.Buffer takes every write
-	_ = writer.Close()
-	return out.Bytes()
 }

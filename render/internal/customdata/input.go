@@ -1,24 +1,21 @@
-package family
+// Package customdata unpacks custom data as people paste it, and bounds what parsing it can cost.
+package customdata
 
 import (
 	"errors"
-	"strconv"
-	"strings"
 	"sync"
 
 	"go.yaml.in/yaml/v3"
 
 	"github.com/userdataserver/userdata-server/internal/base/document"
-	"github.com/userdataserver/userdata-server/internal/base/memo"
 	"github.com/userdataserver/userdata-server/render/internal/kubelet"
 	"github.com/userdataserver/userdata-server/render/internal/report"
 	"github.com/userdataserver/userdata-server/render/internal/tomldoc"
 	"github.com/userdataserver/userdata-server/render/node"
 )
 
-// Custom is one piece of custom data being parsed: the request's or a profile's.
-// The result is remembered, so a parser must depend on nothing else.
-type Custom struct {
+// Input is one piece of custom data being parsed: the request's or a profile's.
+type Input struct {
 	report.Report
 	Doc *report.Doc
 	// Text is the data without any base64, gzip, byte order mark or common
@@ -34,54 +31,20 @@ type Custom struct {
 	unpacked, grown int
 }
 
-// parsed is a remembered result with its findings.
-type parsed[T any] struct {
-	value    *T
-	findings report.Report
-	size     int
+// Load unpacks custom data for a family, and finds its format.
+func Load(family string, version kubelet.Minor, doc *report.Doc, text string) *Input {
+	c := &Input{Doc: doc, Version: version, family: family}
+	c.load(text)
+	return c
 }
 
-func (p *parsed[T]) Size() int { return p.size }
-
-// EachCustom calls visit with the profiles' custom data in order, then the request's.
-func (j *Job) EachCustom(visit func(field, text string, secret bool)) {
-	each := func(field string, value node.Value) {
-		if placeholder, ok := Placeholder(value); ok {
-			visit(field, j.Family.Placeholder(placeholder), false)
-		} else if value.Text != "" {
-			visit(field, value.Text, value.SecretRef != nil)
-		}
-	}
-	for _, profile := range j.Options.ProfileUserData {
-		each(profile.Field(), profile.Data)
-	}
-	each(string(CustomUserData), j.Options.CustomUserData)
-}
-
-// ParseCustom parses each piece of custom data, or recalls the result. It leaves
-// out blank pieces, and those for which parse returns nil.
-func ParseCustom[T any](j *Job, parse func(*Custom) *T) []*T {
-	var results []*T
-	j.EachCustom(func(field, text string, secret bool) {
-		kind := j.Family.Name + " " + strconv.Itoa(int(j.Version)) + " " + strconv.FormatBool(secret) + " " + field
-		result := memo.Get(j.Cache, kind, text, func() *parsed[T] {
-			c := &Custom{Doc: &report.Doc{Field: field, Secret: secret}, Version: j.Version, family: j.Family.Name}
-			var value *T
-			if c.load(text); strings.TrimSpace(c.Text) != "" && !c.Failed() {
-				value = parse(c)
-			}
-			return &parsed[T]{value, c.Report, 2*c.grown + c.TOML.Size() + c.Size()} // a tree may be held checked as well
-		})
-		j.Add(&result.findings)
-		if result.value != nil {
-			results = append(results, result.value)
-		}
-	})
-	return results
+// Size estimates the memory that the parsed data and its findings hold beyond the input.
+func (c *Input) Size() int {
+	return 2*c.grown + c.TOML.Size() + c.Report.Size() // a parser may keep a checked copy of each tree
 }
 
 // Refuse reports custom data that is meant for another family.
-func (c *Custom) Refuse(at report.Place, format Format, wanted report.Known) {
+func (c *Input) Refuse(at report.Place, format Format, wanted report.Known) {
 	if format == Unknown {
 		wanted += report.Known(document.PasteHint(c.Text))
 	}
@@ -89,7 +52,7 @@ func (c *Custom) Refuse(at report.Place, format Format, wanted report.Known) {
 }
 
 // Syntax reports an error from a parser.
-func (c *Custom) Syntax(doc *report.Doc, err error) {
+func (c *Input) Syntax(doc *report.Doc, err error) {
 	at, message := doc.Root(), err.Error()
 	if syntax, ok := errors.AsType[*document.SyntaxError](err); ok {
 		at, message = doc.Line(syntax.Line), syntax.Message
@@ -99,7 +62,7 @@ func (c *Custom) Syntax(doc *report.Doc, err error) {
 
 // ParseYAML reads a YAML or JSON object, and lets doc's findings name their lines.
 // It returns nil for text that is empty or was reported.
-func (c *Custom) ParseYAML(doc *report.Doc, text string) *yaml.Node {
+func (c *Input) ParseYAML(doc *report.Doc, text string) *yaml.Node {
 	roots, err := document.Parse([]byte(text))
 	switch {
 	case err != nil:
@@ -129,8 +92,8 @@ func (c *Custom) ParseYAML(doc *report.Doc, text string) *yaml.Node {
 const maxGrowth = 12 << 20
 
 // Exhausted reports whether further parts are not worth reading.
-func (c *Custom) Exhausted() bool {
-	return c.grown > maxGrowth || c.unpacked > maxUnpacked || len(c.Errors) >= maxPartErrors
+func (c *Input) Exhausted() bool {
+	return c.grown > maxGrowth || c.unpacked > maxUnpacked || c.ErrorCount() >= maxPartErrors
 }
 
 const maxPartErrors = 10

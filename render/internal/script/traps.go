@@ -1,4 +1,5 @@
-package family
+// Package script finds what won't work in users' scripts.
+package script
 
 import (
 	"regexp"
@@ -18,9 +19,9 @@ type Trap struct {
 	Message report.Known
 }
 
-// CheckScript warns of each trap once, at its first line outside a comment, and
+// Check warns of each trap once, at its first line outside a comment, and
 // checks the labels that the script gives kubelet.
-func CheckScript(r *report.Report, script string, at func(line int) report.Place, traps []Trap) {
+func Check(r *report.Report, script string, at func(line int) report.Place, traps []Trap) {
 	for _, trap := range traps {
 		for number, line := range linesWith(script, trap.Text) {
 			if len(trap.With) == 0 || containsAny(line, trap.With) {

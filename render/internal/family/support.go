@@ -1,0 +1,131 @@
+package family
+
+import (
+	"cmp"
+	"maps"
+	"regexp"
+	"slices"
+
+	"github.com/userdataserver/userdata-server/internal/base/tree"
+	"github.com/userdataserver/userdata-server/render/internal/report"
+	"github.com/userdataserver/userdata-server/render/internal/request"
+	"github.com/userdataserver/userdata-server/render/node"
+)
+
+// Table is what a family supports with one launcher.
+type Table struct {
+	// Options holds those that take effect. Any other is refused.
+	Options Options
+	// Remedies tell users what to do about an option that is refused.
+	Remedies map[string]report.Known
+	// Additions is set when the launcher writes the bootstrap and merges our output
+	// into it. Such output can't be compressed or be a pointer.
+	Additions bool
+	// Reserved is the bytes that the launcher adds, which the size check leaves room for.
+	Reserved int
+	// Taints are those that the launcher needs on every node.
+	Taints []node.Taint
+}
+
+// Options maps request fields, by name, to what a family does with them.
+type Options map[string]Support
+
+// Support describes an option that takes effect.
+type Support struct {
+	// Values, unless empty, are the only ones accepted.
+	Values []string
+	Note   string
+}
+
+// The options that say which secrets a node can fetch itself.
+const (
+	FetchFiles     = "files[].content" + fetchOn
+	FetchPasswords = "registries[].password" + fetchOn
+	FetchToken     = "bootstrapToken" + fetchOn
+
+	fetchOn = ".secretRef.fetchOn"
+)
+
+// Joining returns the options that every family which joins a cluster has,
+// with more added or described.
+func Joining(more Options) Options {
+	return Options{
+		"clusterName": {}, "clusterEndpoint": {}, "caBundle": {}, "clusterCIDR": {}, "kubernetesVersion": {},
+		"labels": {}, "taints": {}, "containerRuntime": Only(node.Containerd), "kubeletConfig": {}, "awsENILimitedPodDensity": {},
+		"customUserData": {}, "proxy": {}, "trustedCAs": {}, "registries": {},
+	}.With(more)
+}
+
+// With returns a copy with more options added or described.
+func (o Options) With(more Options) Options {
+	all := maps.Clone(o)
+	maps.Copy(all, more)
+	return all
+}
+
+// Without returns a copy that lacks these options.
+func (o Options) Without(names ...string) Options {
+	rest := maps.Clone(o)
+	maps.DeleteFunc(rest, func(name string, _ Support) bool { return slices.Contains(names, name) })
+	return rest
+}
+
+// Only supports an option with these values.
+func Only[T ~string](values ...T) Support {
+	var support Support
+	for _, value := range values {
+		support.Values = append(support.Values, string(value))
+	}
+	return support
+}
+
+// Names returns the options in the order of the request's fields.
+func (o Options) Names() []string {
+	var names []string
+	sorted := tree.SortedKeys(o)
+	for _, field := range request.Fields {
+		for _, name := range sorted {
+			if report.IsUnder(name, field.Name) {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
+}
+
+// CheckOptions reports the options of one part that the family lacks with this launcher.
+func (d *Description) CheckOptions(r *report.Report, launcher node.Launcher, options *node.Options, part request.Part) {
+	for _, field := range part.Fields() {
+		if value, used := field.Use(options); used && field.ByFamily {
+			d.checkOption(r, launcher, field.Name, value, report.Field(field.Name))
+		}
+	}
+}
+
+var listIndex = regexp.MustCompile(`\[\d+\]`)
+
+// CheckFetchOnNode reports a field whose secret the node can't fetch itself.
+func (d *Description) CheckFetchOnNode(r *report.Report, launcher node.Launcher, field string) {
+	d.checkOption(r, launcher, listIndex.ReplaceAllString(field, "[]")+fetchOn, "", report.Field(field+fetchOn))
+}
+
+func (d *Description) checkOption(r *report.Report, launcher node.Launcher, option, value string, at report.Place) {
+	table := d.Launchers[launcher]
+	support, supported := table.Options[option]
+	switch {
+	case !supported && d.Verbatim:
+		r.Warnf(at, node.CodeIgnored, "the %s family can't apply this option; remove it", d.Name)
+	case !supported:
+		r.Errorf(at, node.CodeUnsupported, "%s doesn't support this option; %s", d.With(launcher), cmp.Or(table.Remedies[option], "remove it"))
+	case len(support.Values) > 0 && !slices.Contains(support.Values, value):
+		r.Errorf(at, node.CodeUnsupported, "%s doesn't support %q; use %s", d.With(launcher), value, report.OneOf(support.Values...))
+	}
+}
+
+// With names the family and the launcher in a message.
+func (d *Description) With(launcher node.Launcher) report.Known {
+	if launcher == node.Self {
+		return report.Known("the " + d.Name + " family")
+	}
+	return report.Known("the " + d.Name + " family with launcher " + string(launcher))
+}

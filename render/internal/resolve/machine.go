@@ -1,0 +1,128 @@
+package resolve
+
+import (
+	"cmp"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/userdataserver/userdata-server/internal/base/memo"
+	"github.com/userdataserver/userdata-server/internal/base/secretref"
+	"github.com/userdataserver/userdata-server/render/internal/certs"
+	"github.com/userdataserver/userdata-server/render/internal/family"
+	"github.com/userdataserver/userdata-server/render/internal/host"
+	"github.com/userdataserver/userdata-server/render/internal/kubelet"
+	"github.com/userdataserver/userdata-server/render/internal/model"
+	"github.com/userdataserver/userdata-server/render/internal/report"
+	"github.com/userdataserver/userdata-server/render/internal/request"
+	"github.com/userdataserver/userdata-server/render/internal/version"
+	"github.com/userdataserver/userdata-server/render/node"
+)
+
+// machine is the result of the machine step.
+type machine struct {
+	*model.Machine
+	platform *kubelet.Platform
+	// contributions are those of all the custom data, in order.
+	contributions []*model.Contribution
+	findings      report.Report
+	size          int
+}
+
+func (m *machine) Size() int { return m.size }
+
+func (s *resolver) machine() *machine {
+	r, described := &report.Report{Origin: s.origin}, s.family.Describe()
+	options := s.request.MachineOptions()
+	m := &machine{Machine: &model.Machine{Family: described.Name, DryRun: s.request.DryRun, Options: options, Host: &host.Host{}}}
+	m.Launcher = checkLauncher(r, described, options.Launcher)
+	m.Additions = described.Launchers[m.Launcher].Additions || s.request.Recovered != nil && s.request.Recovered.Additions
+	described.CheckOptions(r, m.Launcher, options, request.Machine)
+	s.checkNames(r, options)
+	s.checkReferences(r, m.Machine)
+	m.Documents = s.documents()
+	if !described.Verbatim {
+		m.Version = kubernetesVersion(r, options.KubernetesVersion)
+		s.parseCustom(r, m)
+		reader := certs.Reader{Parse: s.parseCerts}
+		m.Cluster = resolveCluster(r, m, reader)
+		m.Token = bootstrapToken(r, options.BootstrapToken)
+		m.Host = host.Resolve(r, options, host.Target{Family: described.Name, OS: described.OS, Traps: described.Traps}, reader)
+	}
+	m.platform = s.family.Image(r, m.Machine)
+	m.findings, m.size = finished(r), m.size+r.Size()
+	return m
+}
+
+// checkLauncher returns self in place of a launcher that it has refused.
+func checkLauncher(r *report.Report, described *family.Description, launcher node.Launcher) node.Launcher {
+	launcher = cmp.Or(launcher, node.Self)
+	if described.Launchers[launcher] != nil {
+		return launcher
+	}
+	r.Errorf(report.Field("launcher"), node.CodeUnsupported, "the %s family doesn't support %q; use %s",
+		described.Name, string(launcher), report.OneOf(slices.Sorted(maps.Keys(described.Launchers))...))
+	return node.Self
+}
+
+// checkNames checks the fields that name a family, profiles and warnings.
+func (s *resolver) checkNames(r *report.Report, options *node.Options) {
+	if described := s.family.Describe(); options.Family != "" && !described.IsNamed(options.Family) {
+		r.Errorf(report.Field("family"), node.CodeConflict, "is %q, but the %s family was asked for; make the two agree", options.Family, described.Name)
+	}
+	for _, name := range options.Profiles {
+		if !s.request.HasProfile(name) {
+			r.Errorf(report.Field("profiles"), node.CodeUnknownProfile, "the render library looks up no profile; pass %q in Params.Profiles", name)
+		}
+	}
+	report.Allowances(options.AllowWarnings).Check(r, report.Field("allowWarnings"))
+}
+
+func (s *resolver) checkReferences(r *report.Report, m *model.Machine) {
+	for _, reference := range s.request.References() {
+		malformed := secretref.Check(reference)
+		r.AddErrors(malformed...)
+		onNode := reference.Value.SecretRef.FetchOn == node.FetchOnNode
+		switch _, field := report.CutProfile(reference.Field); {
+		case onNode && field == "customUserData":
+			r.Errorf(report.Field(reference.Field+".secretRef.fetchOn"), node.CodeUnsupported, "custom data can't be fetched on the node; remove it")
+		case len(malformed) == 0 && !onNode && !reference.Value.Fetched && !m.DryRun:
+			r.AddErrors(node.Finding{Code: node.CodeSecret, Field: reference.Field, Message: "the secret has not been fetched; pass it in Params.Secrets"})
+		}
+	}
+	for _, reference := range m.Options.References() {
+		if described := s.family.Describe(); reference.Value.SecretRef.FetchOn == node.FetchOnNode && reference.Field != "customUserData" && !described.Verbatim {
+			described.CheckFetchOnNode(r, m.Launcher, reference.Field)
+		}
+	}
+}
+
+func kubernetesVersion(r *report.Report, text string) kubelet.Minor {
+	minor, ok := version.ParseMinor(text)
+	if !ok && text != "" {
+		r.Errorf(report.Field("kubernetesVersion"), node.CodeInvalid, `%q must be a version such as "1.33"`, text)
+	}
+	return kubelet.Minor(minor)
+}
+
+var tokenPattern = regexp.MustCompile(`^[a-z0-9]{6}\.[a-z0-9]{16}$`)
+
+func bootstrapToken(r *report.Report, value node.Value) string {
+	if value.IsZero() || value.SecretRef != nil && value.SecretRef.FetchOn == node.FetchOnNode {
+		return ""
+	}
+	if placeholder, ok := request.Placeholder(value); ok {
+		return placeholder
+	}
+	token := strings.TrimSpace(value.Text)
+	if !tokenPattern.MatchString(token) {
+		r.Errorf(report.Field("bootstrapToken"), node.CodeInvalid,
+			"must be six, then sixteen, lower-case letters or digits with a dot between, as from kubeadm token create")
+	}
+	return token
+}
+
+func (s *resolver) parseCerts(text string) certs.Bundle {
+	return memo.Get(s.cache, "certs", text, func() certs.Bundle { return certs.Parse(text) })
+}

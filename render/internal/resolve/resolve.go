@@ -1,0 +1,184 @@
+// Package resolve turns a request into a model of its node, and has the family
+// check and write that. It goes in steps, each from the one before and one more
+// part of the request:
+//
+//	machine   the cluster, the host's set-up and the custom data
+//	kubelet   its settings, merged and checked
+//	plan      the machine's userdata, given the few kubelet facts that it needs
+//	draft     the userdata but for labels and taints
+//	register  those
+//
+// This is the only package under render that caches: the machine, the plan and
+// the draft each by what it depends on, so a request repeats only the steps after
+// the first part that it doesn't share with an earlier one.
+package resolve
+
+import (
+	"reflect"
+	"slices"
+
+	"github.com/userdataserver/userdata-server/internal/base/memo"
+	"github.com/userdataserver/userdata-server/render/internal/family"
+	"github.com/userdataserver/userdata-server/render/internal/kubelet"
+	"github.com/userdataserver/userdata-server/render/internal/model"
+	"github.com/userdataserver/userdata-server/render/internal/report"
+	"github.com/userdataserver/userdata-server/render/internal/request"
+	"github.com/userdataserver/userdata-server/render/node"
+)
+
+// Resolved is a request's node, checked and written.
+type Resolved struct {
+	// Findings are those of every step. If they have failed, the rest may be incomplete.
+	Findings report.Report
+	Machine  *model.Machine
+	// Support is the family's table for the request's launcher.
+	Support *family.Table
+	// Registration holds the labels and taints of every source.
+	Registration kubelet.Registration
+	Draft        family.Draft
+}
+
+// resolver holds what the steps of one request share.
+type resolver struct {
+	cache   *memo.Cache
+	family  family.Family
+	request *request.Request
+	origin  func(path string) report.Place
+	// machineKey stands for the machine's part of the request. It is nil if that can't be cached.
+	machineKey []byte
+}
+
+// Userdata resolves a request as far as is needed to write its userdata.
+func Userdata(cache *memo.Cache, f family.Family, q *request.Request) *Resolved {
+	key := memo.NewKey()
+	defer key.Release()
+	s := newResolver(cache, f, q, key)
+	var draftKey []byte
+	if s.machineKey != nil {
+		q.AddToKey(key, request.Kubelet)
+		draftKey = key.Bytes()
+	}
+	return s.register(cached(cache, "draft", draftKey, func() *draft {
+		d, _ := s.draft()
+		return d
+	}))
+}
+
+// Node resolves a request, and returns its whole model too.
+func Node(cache *memo.Cache, f family.Family, q *request.Request) (*Resolved, *model.Node) {
+	key := memo.NewKey()
+	defer key.Release()
+	s := newResolver(cache, f, q, key)
+	d, n := s.draft()
+	return s.register(d), n
+}
+
+func newResolver(cache *memo.Cache, f family.Family, q *request.Request, key *memo.Key) resolver {
+	key.AddText(f.Describe().Name)
+	q.AddToKey(key, request.Machine)
+	s := resolver{cache: cache, family: f, request: q, origin: q.Origins()}
+	if q.Recovered == nil { // which no key stands for
+		s.machineKey = key.Bytes()
+	}
+	return s
+}
+
+func cached[T any](cache *memo.Cache, step string, key []byte, compute func() T) T {
+	if key == nil {
+		return compute()
+	}
+	return memo.Get(cache, step, key, compute)
+}
+
+// continuing returns a report that starts with an earlier step's findings.
+func (s *resolver) continuing(earlier *report.Report) *report.Report {
+	r := &report.Report{Origin: s.origin}
+	r.Add(earlier)
+	return r
+}
+
+// finished returns a step's findings without their tie to this request.
+func finished(r *report.Report) report.Report {
+	findings := *r
+	findings.Origin = nil
+	return findings
+}
+
+// plan is the result of the plan step.
+type plan struct {
+	family.Plan
+	machine  *model.Machine
+	findings report.Report
+	size     int
+}
+
+func (p *plan) Size() int { return p.size }
+
+func (s *resolver) plan(m *machine, facts model.KubeletFacts) *plan {
+	key := memo.NewKey()
+	defer key.Release()
+	key.Add(reflect.ValueOf(&facts).Elem())
+	return cached(s.cache, "plan "+string(key.Bytes()), s.machineKey, func() *plan {
+		complete := *m.Machine
+		complete.KubeletFacts = facts
+		complete.Host = m.Host.InCluster(m.Cluster.CIDR, facts.Domain)
+		r := s.continuing(&m.findings)
+		p := &plan{Plan: s.family.Plan(r, &complete), machine: &complete, findings: finished(r)}
+		// A plan holds the machine's text once more, quoted, and some of our own.
+		const ownText = 8 << 10
+		p.size = 2*m.size + 3*s.request.ProfilesSize()/2 + ownText + r.Size()
+		return p
+	})
+}
+
+// draft is the result of the draft step.
+type draft struct {
+	family.Draft
+	machine *model.Machine
+	// registration holds the labels and taints of flags, config and custom data.
+	registration kubelet.Registration
+	findings     report.Report
+	size         int
+}
+
+func (d *draft) Size() int { return d.size }
+
+func (s *resolver) draft() (*draft, *model.Node) {
+	m := cached(s.cache, "machine", s.machineKey, s.machine)
+	r := &report.Report{Origin: s.origin}
+	n, facts := s.kubelet(r, m)
+	p := s.plan(m, facts)
+	r.Add(&p.findings)
+	n.Machine = p.machine
+	d := &draft{Draft: p.Write(r, n), machine: p.machine, registration: n.Kubelet.Registration, findings: finished(r)}
+	const perLabel = 256
+	d.size = m.size + len(d.Head) + len(d.Tail) + r.Size() + perLabel*(len(d.registration.Labels)+len(d.registration.Taints))
+	return d, n
+}
+
+func (s *resolver) register(d *draft) *Resolved {
+	described := s.family.Describe()
+	resolved := &Resolved{Machine: d.machine, Support: described.Launchers[d.machine.Launcher], Draft: d.Draft}
+	r := &resolved.Findings
+	r.Origin = s.origin
+	r.Add(&d.findings)
+	options := s.request.Merge(request.Registration)
+	described.CheckOptions(r, d.machine.Launcher, options, request.Registration)
+	if !described.Verbatim {
+		resolved.Registration = d.registration.With(r, options.Labels, withLaunchersTaints(options.Taints, resolved.Support.Taints))
+	}
+	if d.Check != nil {
+		d.Check(r, resolved.Registration)
+	}
+	return resolved
+}
+
+// withLaunchersTaints adds those that the request doesn't have already.
+func withLaunchersTaints(given, needed []node.Taint) []node.Taint {
+	for _, taint := range needed {
+		if !slices.ContainsFunc(given, func(t node.Taint) bool { return t.Key == taint.Key && t.Effect == taint.Effect }) {
+			given = append(slices.Clip(given), taint)
+		}
+	}
+	return given
+}
