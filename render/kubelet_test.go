@@ -114,7 +114,7 @@ func TestKubeletConfig(t *testing.T) {
 			"authentication.anonymous.enabled", "true", "authentication.x509.clientCAFile", "/etc/kubernetes/pki/ca.crt")},
 		{name: "nested field as a flag", families: "windows", yaml: "kubeletConfig: {logging: {verbosity: 4}}", then: hasFlags("--v=4")},
 		{name: "field with no flag", families: "windows", yaml: "kubeletConfig: {singleProcessOOMKill: true}", errors: list("unsupported kubeletConfig.singleProcessOOMKill: windows")},
-		{name: "text that echo would change", families: "eks", yaml: "kubeletConfig: {podLogsDir: 'a * b'}", errors: list("unsupported kubeletConfig")},
+		{name: "text that echo would change", families: "eks", yaml: "kubeletConfig: {podLogsDir: '/a * b'}", errors: list("unsupported kubeletConfig")},
 		{name: "a pattern that echo leaves", families: "eks", yaml: "kubeletConfig: {allowedUnsafeSysctls: ['net.*']}", then: hasConfig("allowedUnsafeSysctls", "net.*")},
 	}...))
 }

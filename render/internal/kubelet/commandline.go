@@ -58,20 +58,40 @@ func (s *Settings) MoveToFlags(move func(field string) bool, noFlag func(path []
 	return left
 }
 
+// RepeatAsFlag passes the field of Config at a dotted path as a flag too, for
+// where a flag of the image's would hide it.
+func (s *Settings) RepeatAsFlag(dottedPath string) {
+	if value := tree.Get(s.Config, strings.Split(dottedPath, ".")...); value != nil {
+		s.moveToFlag(dottedPath, value, nil)
+	}
+}
+
 func (s *Settings) moveToFlag(dottedPath string, value any, noFlag func(path []string)) {
 	spec := flagsByField[dottedPath]
 	nested, isNested := value.(tree.Map)
 	switch {
-	case spec != nil && s.HasFlag(spec.name): // correctFlags has seen to it
-	case spec != nil && value == "" && spec.refusesEmpty():
+	case spec != nil && s.HasFlag(spec.name): // correctFlags has given it the merged value
+	case spec != nil && value == "" && spec.hasTextDefault():
 	case spec != nil:
-		s.flags = append(s.flags, s.flagFor(spec, value))
+		s.addFlag(spec, value)
 	case isNested:
 		for _, name := range tree.SortedKeys(nested) {
 			s.moveToFlag(dottedPath+"."+name, nested[name], noFlag)
 		}
 	default:
 		noFlag(strings.Split(dottedPath, "."))
+	}
+}
+
+// addFlag adds to the command line what gives a field its value.
+func (s *Settings) addFlag(spec *flagSpec, value any) {
+	if spec.name != cpuOptionsFlag {
+		s.flags = append(s.flags, s.flagFor(spec, value))
+		return
+	}
+	options, _ := value.(tree.Map)
+	for _, name := range tree.SortedKeys(options) {
+		s.flags = append(s.flags, s.flagFor(spec, tree.Map{name: options[name]}))
 	}
 }
 

@@ -2,7 +2,7 @@ package kubelet
 
 import (
 	"maps"
-	"strconv"
+	"slices"
 	"strings"
 
 	"github.com/userdataserver/userdata-server/internal/base/suggest"
@@ -53,6 +53,25 @@ func (l *Layer) addFlags(r *report.Report, p *Platform, items []string, at repor
 		default:
 			f.sets = parseFlagValue(r, f)
 			l.flags = append(l.flags, f)
+			l.joinLists(f)
+		}
+	}
+}
+
+// joinLists gives each use of a list flag the items of all its uses, as kubelet adds them up.
+func (l *Layer) joinLists(last flag) {
+	if last.sets == nil || last.spec.typ.Kind != schema.List {
+		return
+	}
+	earlier := slices.IndexFunc(l.flags, func(f flag) bool { return f.spec == last.spec && f.sets != nil })
+	if earlier == len(l.flags)-1 {
+		return
+	}
+	path := strings.Split(last.spec.field, ".")
+	items := slices.Concat(tree.As[[]any](l.flags[earlier].sets, path...), tree.As[[]any](last.sets, path...))
+	for i, f := range l.flags {
+		if f.spec == last.spec {
+			l.flags[i].sets = tree.Nest(f.spec.field, items)
 		}
 	}
 }
@@ -106,35 +125,26 @@ func splitWords(item string) []string {
 	return words
 }
 
-// checkFlagName reports a flag that the node's kubelet lacks, which is fatal to it.
+// checkFlagName reports a flag that no kubelet in use has. Check judges those
+// that some of them have.
 func checkFlagName(r *report.Report, version Minor, f flag) (usable bool) {
+	const removed = "kubelet %s and later refuse to start with %s; remove it, or set an older kubernetesVersion"
 	switch {
-	case f.spec == nil && (version.Below(oldestListed) || version > newestListed):
+	case f.spec == nil && (version.Below(allFlagsSince) || version > listed.newest):
 		r.Warnf(f.at, node.CodeUnknownField, "unknown flag --%s; kubelet won't start unless this version has it", f.name)
 	case f.spec == nil:
 		r.Errorf(f.at, node.CodeUnknownField, "kubelet has no flag --%s and would refuse to start%s",
 			f.name, suggest.Hint(f.name, maps.Keys(flagsByName)))
 		return false
-	case f.spec.typ.Kind != schema.Bool && (!f.hasValue || f.value == "" && f.spec.refusesEmpty()):
+	case f.spec.typ.Kind != schema.Bool && !f.hasValue:
 		r.Errorf(f.at, node.CodeRequired, "--%s needs a value", f.name)
 		return false
-	case f.spec.removedIn != 0:
-		checkRemoved(r, version, f.spec.removedIn, f.at, "--"+f.name)
-	case f.name == "cloud-provider" && f.value != "" && f.value != "external":
-		checkRemoved(r, version, inTreeAWSRemoved, f.at, f.String())
+	case f.spec.removedIn != 0 && !version.Below(f.spec.removedIn):
+		r.Errorf(f.at, node.CodeVersion, removed, f.spec.removedIn.known(), "--"+f.name)
+	case f.name == "cloud-provider" && f.value != "" && f.value != "external" && !version.Below(inTreeAWSRemoved):
+		r.Errorf(f.at, node.CodeVersion, removed, inTreeAWSRemoved.known(), f.String())
 	}
 	return true
-}
-
-func checkRemoved(r *report.Report, version, removedIn Minor, at report.Place, flag string) {
-	const message = "kubelet 1.%d and later refuse to start with %s; remove it, or set an older kubernetesVersion"
-	switch {
-	case version.Below(removedIn):
-	case version == 0 && removedIn > oldestAssumed:
-		r.Warnf(at, node.CodeVersion, message, int(removedIn), flag)
-	default:
-		r.Errorf(at, node.CodeVersion, message, int(removedIn), flag)
-	}
 }
 
 func (l *Layer) addLabelsFlag(r *report.Report, f flag) {
@@ -159,44 +169,4 @@ func (l *Layer) addTaintsFlag(r *report.Report, f flag) {
 
 func splitList(text string) []string {
 	return strings.FieldsFunc(text, func(c rune) bool { return c == ',' })
-}
-
-// parseFlagValue checks the value's type, and returns the config that the flag stands for.
-func parseFlagValue(r *report.Report, f flag) tree.Map {
-	if f.spec == nil {
-		return nil
-	}
-	var value any = f.value
-	switch f.spec.typ.Kind {
-	case schema.Bool:
-		if !f.hasValue {
-			value = true
-		} else if !isFlagBool(f.value) {
-			r.Errorf(f.at, node.CodeWrongType, "--%s must be true or false", f.name)
-		}
-	case schema.List:
-		value = tree.List(splitList(f.value))
-	case schema.Map:
-		entries := tree.Map{}
-		for _, pair := range splitList(f.value) {
-			key, entry, ok := strings.Cut(pair, f.spec.pairSeparator())
-			if !ok {
-				r.Errorf(f.at, node.CodeInvalid, "%q must be NAME%sVALUE", pair, report.Known(f.spec.pairSeparator()))
-				continue
-			}
-			entries[key] = entry
-		}
-		value = entries
-	default:
-	}
-	value = schema.Checker{Report: r, Coerce: true}.Check(value, f.spec.typ, f.at)
-	if value == nil || f.spec.field == "" {
-		return nil
-	}
-	return tree.Nest(f.spec.field, value)
-}
-
-func isFlagBool(text string) bool {
-	_, err := strconv.ParseBool(text)
-	return err == nil
 }

@@ -1,8 +1,9 @@
 package kubelet
 
 import (
-	"slices"
+	"strings"
 
+	"github.com/userdataserver/userdata-server/internal/base/tree"
 	"github.com/userdataserver/userdata-server/render/internal/schema"
 )
 
@@ -109,34 +110,45 @@ var configFlags = map[string]string{
 	"volume-stats-agg-period":                      "volumeStatsAggPeriod",
 }
 
+// readOnlyFlags set a field too, but no family writes that field as a flag.
+var readOnlyFlags = map[string]string{
+	"iptables-drop-bit":         "iptablesDropBit",
+	"iptables-masquerade-bit":   "iptablesMasqueradeBit",
+	"log-flush-frequency":       "logging.flushFrequency",
+	"log-json-info-buffer-size": "logging.options.json.infoBufferSize",
+	"log-json-split-stream":     "logging.options.json.splitStream",
+	"log-text-info-buffer-size": "logging.options.text.infoBufferSize",
+	"log-text-split-stream":     "logging.options.text.splitStream",
+	"reserved-memory":           "reservedMemory",
+	"vmodule":                   "logging.vmodule",
+}
+
 // otherFlags are the rest of kubelet's flags on Linux and Windows, by their type.
 var otherFlags = map[*schema.Type][]string{
 	schema.For[bool](): {
-		"enable-load-reader", "exit-on-lock-contention", "experimental-allocatable-ignore-eviction",
-		"log-cadvisor-usage", "log-json-split-stream", "log-text-split-stream", "storage-driver-secure",
-		"windows-service",
+		"allow-privileged", "alsologtostderr", "enable-load-reader", "exit-on-lock-contention",
+		"experimental-allocatable-ignore-eviction", "keep-terminated-pod-volumes", "log-cadvisor-usage", "logtostderr",
+		"register-schedulable", "storage-driver-secure", "windows-service",
 	},
-	schema.For[int32](): {
-		"application-metrics-count-limit", "maximum-dead-containers", "maximum-dead-containers-per-container",
-	},
+	schema.For[int32](): {"maximum-dead-containers", "maximum-dead-containers-per-container"},
+	schema.For[int64](): {"application-metrics-count-limit"},
 	{Kind: schema.Duration}: {
-		"global-housekeeping-interval", "housekeeping-interval", "log-flush-frequency",
-		"minimum-container-ttl-duration", "storage-driver-buffer-duration",
+		"global-housekeeping-interval", "housekeeping-interval", "minimum-container-ttl-duration", "storage-driver-buffer-duration",
 	},
 	schema.For[string](): {
-		"boot-id-file", "bootstrap-kubeconfig", "cert-dir", "cloud-provider", "config", "config-dir",
+		"boot-id-file", "bootstrap-kubeconfig", "cert-dir", "cloud-config", "cloud-provider", "config", "config-dir",
 		"container-hints", "containerd", "containerd-namespace", "event-storage-age-limit",
 		"event-storage-event-limit", "experimental-mounter-path", "hostname-override",
 		"image-credential-provider-bin-dir", "image-credential-provider-config", "kubeconfig", "lock-file",
-		"log-json-info-buffer-size", "log-text-info-buffer-size", "machine-id-file", "manifest-url-header",
-		"node-ip", labelsFlag, taintsFlag, "reserved-memory", "root-dir", "runtime-cgroups",
-		"storage-driver-db", "storage-driver-host", "storage-driver-password", "storage-driver-table",
-		"storage-driver-user", "vmodule", "windows-priorityclass",
+		"machine-id-file", "manifest-url-header", "node-ip", labelsFlag, "pod-infra-container-image", taintsFlag,
+		"root-dir", "runtime-cgroups", "storage-driver-db", "storage-driver-host", "storage-driver-password",
+		"storage-driver-table", "storage-driver-user", "windows-priorityclass",
 	},
 }
 
-// removedFlags are those that old guides still show, by the first version without them.
-var removedFlags = map[Minor][]string{
+// formerFlags are those that old guides still show and no listed version has, by
+// the first version without them.
+var formerFlags = map[Minor][]string{
 	15: {"allow-privileged"},
 	24: {
 		"cni-bin-dir", "cni-cache-dir", "cni-conf-dir", "docker-endpoint", "dynamic-config-dir",
@@ -144,21 +156,16 @@ var removedFlags = map[Minor][]string{
 	},
 	26: {"alsologtostderr", "log-dir", "log-file", "log-file-max-size", "logtostderr", "stderrthreshold"},
 	27: {"container-runtime", "master-service-namespace"},
-	31: {"iptables-drop-bit", "iptables-masquerade-bit", "keep-terminated-pod-volumes"},
-	34: {"cloud-config", "register-schedulable"},
-	35: {"pod-infra-container-image"},
 }
-
-var removedSwitches = []string{"allow-privileged", "alsologtostderr", "keep-terminated-pod-volumes", "logtostderr", "register-schedulable"}
 
 const (
 	labelsFlag = "node-labels"
 	taintsFlag = "register-with-taints"
+	// cpuOptionsFlag takes one entry each time, unlike the other flags for maps.
+	cpuOptionsFlag = "cpu-manager-policy-options"
 
-	// The tables hold every flag of these versions.
-	oldestListed, newestListed Minor = 24, 35
-	// Without a version, a flag removed before this one is taken to be gone.
-	oldestAssumed Minor = 28
+	// The tables hold every flag from this version on.
+	allFlagsSince Minor = 24
 	// inTreeAWSRemoved is the first version without --cloud-provider=aws.
 	inTreeAWSRemoved Minor = 27
 )
@@ -168,10 +175,12 @@ type flagSpec struct {
 	name string
 	typ  *schema.Type
 	// field is the dotted path of the config field that the flag sets, if any.
-	field     string
+	field string
+	// removedIn is set for one of formerFlags.
 	removedIn Minor
 }
 
+// flagsByField has the flags that a family may write.
 var flagsByName, flagsByField = indexFlags()
 
 func indexFlags() (byName, byField map[string]*flagSpec) {
@@ -180,26 +189,29 @@ func indexFlags() (byName, byField map[string]*flagSpec) {
 		byName[name] = &flagSpec{name: name, typ: Schema.At(field), field: field}
 		byField[field] = byName[name]
 	}
+	for name, field := range readOnlyFlags {
+		byName[name] = &flagSpec{name: name, typ: Schema.At(field), field: field}
+	}
 	for typ, names := range otherFlags {
 		for _, name := range names {
 			byName[name] = &flagSpec{name: name, typ: typ}
 		}
 	}
-	for version, names := range removedFlags {
+	for version, names := range formerFlags {
 		for _, name := range names {
-			byName[name] = &flagSpec{name: name, typ: schema.For[string](), removedIn: version}
-			if slices.Contains(removedSwitches, name) {
-				byName[name].typ = schema.For[bool]()
+			if byName[name] == nil {
+				byName[name] = &flagSpec{name: name, typ: schema.For[string]()}
 			}
+			byName[name].removedIn = version
 		}
 	}
 	return byName, byField
 }
 
-// refusesEmpty reports whether "" is a bad value. In the config file it means
-// unset, but a flag's gets no default.
-func (s *flagSpec) refusesEmpty() bool {
-	return s.typ.Kind == schema.String && fieldRules[s.field] != nil && s.field != "reservedSystemCPUs"
+// hasTextDefault reports whether "" in the config file stands for a default. A
+// flag's "" doesn't, so such a field isn't written as one.
+func (s *flagSpec) hasTextDefault() bool {
+	return tree.As[string](kubeletDefaults, strings.Split(s.field, ".")...) != ""
 }
 
 // pairSeparator stands between a key and its value in a map flag.

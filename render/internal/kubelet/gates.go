@@ -1,7 +1,7 @@
 package kubelet
 
 import (
-	_ "embed"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -12,72 +12,211 @@ import (
 	"github.com/userdataserver/userdata-server/render/node"
 )
 
-// gates.txt lists, in order, the feature gates of one version: those in
-// `kubelet --help` and in kube-apiserver's kubernetes_feature_enabled metric.
-var (
-	//go:embed gates.txt
-	gateList   string
-	knownGates = strings.Fields(gateList)
-)
+const featureGates = "featureGates"
 
-const gatesVersion Minor = 34
+// maxSearched bounds the unknown names for which a rule searches the nearest known one.
+// That many findings fail a request.
+const maxSearched = 200
 
-// gatedFields are settings that kubelet refuses while a gate is off.
-var gatedFields = []struct {
-	field, gate string
-	// onByDefault is as of gatesVersion.
-	onByDefault bool
-	needsGate   func(value any) bool
-}{
-	{"cpuCFSQuotaPeriod", "CustomCPUCFSQuotaPeriod", false, func(value any) bool {
-		text, _ := value.(string)
-		period, _ := time.ParseDuration(text)
-		return period != 100*time.Millisecond
-	}},
-	{"crashLoopBackOff", "KubeletCrashLoopBackOffMax", false, func(value any) bool {
-		fields, _ := value.(tree.Map)
-		return len(fields) > 0
-	}},
-	{"enableSystemLogQuery", "NodeLogQuery", false, func(value any) bool { return value == true }},
-	{"serverTLSBootstrap", "RotateKubeletServerCertificate", true, func(value any) bool { return value == true }},
-}
-
-// checkGatedFields warns where a later or unknown version may have the gate on.
-func (s *Settings) checkGatedFields() {
+func gateRules() []rule {
+	all := []rule{
+		{[]string{featureGates}, (*checker).checkGateNames},
+		{[]string{featureGates}, (*checker).checkGateStates},
+		{[]string{featureGates}, (*checker).checkGateDependencies},
+		{[]string{featureGates}, (*checker).checkGatesInDropIn},
+	}
 	for _, gated := range gatedFields {
-		value := s.Effective[gated.field]
-		if value == nil || !gated.needsGate(value) {
-			continue
+		path := strings.Split(gated.field, ".")
+		all = append(all, rule{[]string{path[0], featureGates}, func(c *checker) { c.checkGatedField(gated, path) }})
+	}
+	return all
+}
+
+// gateOn reports whether a feature is on, whether or not the version still has its gate.
+func (c *checker) gateOn(name string) bool {
+	gate := listed.gates[name].at(c.version())
+	if !gate.exists || gate.locked {
+		return gate.on
+	}
+	given := value[any](c, featureGates, name)
+	switch {
+	case given != nil:
+	case gate.alpha:
+		given = value[any](c, featureGates, "AllAlpha")
+	case gate.beta:
+		given = value[any](c, featureGates, "AllBeta")
+	}
+	return given == true || given == nil && gate.on
+}
+
+func (c *checker) givenGates() tree.Map { return tree.As[tree.Map](c.Effective, featureGates) }
+
+// checkGateNames reports the gates that no listed version has.
+func (c *checker) checkGateNames() {
+	for _, name := range tree.SortedKeys(c.givenGates()) {
+		switch home := c.platform.OtherGates[name]; {
+		case listed.gates[name] != nil || len(c.found) > maxSearched:
+		case home != "":
+			c.refuse(c.At(featureGates, name), node.CodeUnknownField, "is not one of kubelet's feature gates, so kubelet refuses to start; move it to %s", home)
+		case c.platform.Version == 0: // the node may be newer than the table, as every release adds gates
+			c.warn(c.At(featureGates, name), node.CodeUnknownField,
+				"kubelet refuses to start with a feature gate that it lacks, and none of Kubernetes %s has this one; remove it, or set kubernetesVersion%s",
+				listed.all().known(), suggest.Hint(name, maps.Keys(listed.gates)))
+		default:
+			c.refuseIfListed(c.At(featureGates, name), node.CodeUnknownField,
+				"kubelet lacks this feature gate, and so refuses to start; remove it%s", suggest.Hint(name, maps.Keys(listed.gates)))
 		}
-		on, given := tree.Get(s.Effective, "featureGates", gated.gate).(bool)
-		if on || !given && gated.onByDefault {
-			continue
-		}
-		record := s.report.Warnf
-		if given || s.platform.Version.Below(gatesVersion+1) {
-			record = s.report.Errorf
-		}
-		record(s.At(gated.field), node.CodeConflict,
-			"kubelet refuses this while the feature gate %s is off; turn it on in featureGates, unless your version has it on", report.Known(gated.gate))
 	}
 }
 
-// checkGates reports unknown gates, which are fatal to kubelet. Gates come and
-// go with every version, so it is an error only for the version that we list.
-func (s *Settings) checkGates() {
-	for gate := range tree.As[tree.Map](s.Effective, "featureGates") {
-		if _, known := slices.BinarySearch(knownGates, gate); known {
+func (c *checker) checkGateStates() {
+	for name, given := range c.givenGates() {
+		history := listed.gates[name]
+		if history == nil {
 			continue
 		}
-		if s.report.Full() {
-			return
+		switch gate := history.at(c.version()); {
+		case !gate.exists:
+			c.refuseIfListed(c.At(featureGates, name), node.CodeVersion,
+				"kubelet refuses to start with a feature gate that it lacks, and of Kubernetes %s only %s have this one; remove it",
+				listed.all().known(), history.versions().known())
+		case gate.locked && given != gate.on:
+			c.refuseIfListed(c.At(featureGates, name), node.CodeVersion,
+				"kubelet refuses to start, as this feature gate is locked to %s; remove it", report.Known(scalarText(gate.on)))
 		}
-		record := s.report.Warnf
-		if s.platform.Version == gatesVersion {
-			record = s.report.Errorf
-		}
-		record(s.At("featureGates", gate), node.CodeUnknownField,
-			"kubelet refuses to start with a feature gate that its version lacks, and 1.%d has no %s%s",
-			int(gatesVersion), gate, suggest.Hint(gate, slices.Values(knownGates)))
 	}
+}
+
+// dependents are the gates that need another in some version. related has those
+// and every gate that can bear on them.
+var dependents, related = indexDependencies()
+
+func indexDependencies() (dependents []string, related map[string]bool) {
+	related = map[string]bool{"AllAlpha": true, "AllBeta": true}
+	for _, name := range tree.SortedKeys(listed.gates) {
+		for _, gate := range listed.gates[name] {
+			for _, needed := range gate.needs {
+				dependents = append(dependents, name)
+				related[name], related[needed] = true, true
+			}
+		}
+	}
+	return slices.Compact(dependents), related
+}
+
+func (c *checker) checkGateDependencies() {
+	anyRelated := false
+	for name := range c.givenGates() {
+		anyRelated = anyRelated || related[name]
+	}
+	if !anyRelated {
+		return
+	}
+	for _, name := range dependents {
+		for _, needed := range listed.gates[name].at(c.version()).needs {
+			if c.gateOn(name) && !c.gateOn(needed) {
+				c.refuseIfListed(c.gatePlace(needed, name), node.CodeConflict,
+					"kubelet refuses to start while the feature gate %s is on and %s is off; give both the same value", report.Known(name), report.Known(needed))
+			}
+		}
+	}
+}
+
+// gatePlace returns where the first of some gates was given.
+func (c *checker) gatePlace(names ...string) report.Place {
+	for _, name := range append(names, "AllBeta", "AllAlpha") {
+		if c.givenGates()[name] != nil {
+			return c.At(featureGates, name)
+		}
+	}
+	return c.At(featureGates)
+}
+
+// checkGatesInDropIn is for the gates under which kubelet gives a field a default. It
+// does that to the image's file, and refuses the field once a drop-in turns the gate off.
+func (c *checker) checkGatesInDropIn() {
+	if !c.platform.DropIn || c.setByFlag(featureGates) {
+		return
+	}
+	for _, name := range [...]string{"KubeletCrashLoopBackOffMax", "KubeletEnsureSecretPulledImages"} {
+		if listed.gates[name].at(c.version()).on && !c.gateOn(name) {
+			c.refuse(c.gatePlace(name), node.CodeConflict,
+				"kubelet refuses to start if this family's drop-in turns %s off; use --feature-gates in kubeletFlags", report.Known(name))
+		}
+	}
+}
+
+// gatedField is a setting that kubelet refuses while a gate is off.
+type gatedField struct {
+	field, gate string
+	needsGate   func(value any) bool
+	// since is the first version that asks for the gate, if not the first with the field.
+	since Minor
+	// off is the value that turns the setting off, for one that an image may turn on.
+	off report.Known
+}
+
+var gatedFields = []gatedField{
+	{field: "cpuCFSQuotaPeriod", gate: "CustomCPUCFSQuotaPeriod", needsGate: func(value any) bool {
+		return parseDuration(scalarText(value)) != 100*time.Millisecond
+	}},
+	{field: cpuOptions, gate: "CPUManagerPolicyOptions", needsGate: isGiven},
+	{field: "crashLoopBackOff.maxContainerRestartPeriod", gate: "KubeletCrashLoopBackOffMax", needsGate: isGiven},
+	{field: "defaultPodSysctls", gate: "DefaultPodSysctls", needsGate: hasItems},
+	{field: "enableSystemLogQuery", gate: "NodeLogQuery", needsGate: equals(true)},
+	{field: "imageMaximumGCAge", gate: "ImageMaximumGCAge", needsGate: isPositiveDuration},
+	{field: "imagePullCredentialsVerificationPolicy", gate: "KubeletEnsureSecretPulledImages", needsGate: isGiven},
+	{field: "logging.format", gate: "LoggingBetaOptions", needsGate: equals("json")},
+	{field: "logging.options.json.infoBufferSize", gate: "LoggingAlphaOptions", needsGate: isNonZeroQuantity},
+	{field: "logging.options.json.splitStream", gate: "LoggingAlphaOptions", needsGate: equals(true)},
+	{field: "logging.options.text.infoBufferSize", gate: "LoggingAlphaOptions", needsGate: isNonZeroQuantity},
+	{field: "logging.options.text.splitStream", gate: "LoggingAlphaOptions", needsGate: equals(true)},
+	{field: "memoryReservationPolicy", gate: "MemoryQoS", needsGate: equals("TieredReservation")},
+	{field: "memorySwap.swapBehavior", gate: "NodeSwap", needsGate: isGiven},
+	{field: "memoryThrottlingFactor", gate: "MemoryQoS", since: 37, needsGate: func(value any) bool { return value != 0.9 }},
+	{field: "preloadedImagesVerificationAllowlist", gate: "KubeletEnsureSecretPulledImages", needsGate: hasItems},
+	{field: "serverTLSBootstrap", gate: "RotateKubeletServerCertificate", needsGate: equals(true), off: "false"},
+	{field: shutdownByPriority, gate: "GracefulNodeShutdownBasedOnPodPriority", needsGate: hasItems},
+	{field: shutdownCritical, gate: "GracefulNodeShutdown", needsGate: isPositiveDuration, off: "0s"},
+	{field: shutdownTotal, gate: "GracefulNodeShutdown", needsGate: isPositiveDuration, off: "0s"},
+	{field: topologyOptions, gate: "TopologyManagerPolicyOptions", needsGate: isGiven},
+	{field: "tracing", gate: "KubeletTracing", needsGate: isGiven},
+}
+
+func isGiven(any) bool { return true }
+
+func equals(want any) func(any) bool { return func(value any) bool { return value == want } }
+
+func hasItems(value any) bool {
+	items, _ := value.([]any)
+	entries, _ := value.(tree.Map)
+	return len(items)+len(entries) > 0
+}
+
+func isPositiveDuration(value any) bool { return parseDuration(scalarText(value)) > 0 }
+
+func isNonZeroQuantity(value any) bool { return sign(scalarText(value)) != 0 }
+
+func (c *checker) checkGatedField(gated gatedField, path []string) {
+	if len(c.givenGates()) == 0 && listed.gates[gated.gate].at(listed.oldest).on {
+		return // no gate here goes from on to off
+	}
+	if setting := value[any](c, path...); setting == nil || !gated.needsGate(setting) || c.version() < gated.since || c.gateOn(gated.gate) {
+		return
+	}
+	if tree.Get(c.Effective, path...) != nil {
+		c.refuseGateOff(c.At(path...), gated.gate)
+		return
+	}
+	c.refuse(c.gatePlace(gated.gate), node.CodeConflict,
+		"this family sets %s, which kubelet refuses while the feature gate %s is off; leave the gate on, or set the field to %s",
+		report.Known(gated.field), report.Known(gated.gate), gated.off)
+}
+
+func (c *checker) refuseGateOff(at report.Place, gate string) {
+	record := c.refuse
+	if c.platform.Version > listed.newest && c.givenGates()[gate] == nil { // it may be on by now
+		record = c.refuseIfListed
+	}
+	record(at, node.CodeConflict, "kubelet refuses this while the feature gate %s is off; turn it on in featureGates", report.Known(gate))
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	stdflag "flag"
 	"maps"
+	"math/bits"
 	"os"
 	"slices"
 	"strings"
@@ -60,18 +61,51 @@ func FuzzLabelChecks(f *testing.F) {
 }
 
 func TestTablesNameRealFields(t *testing.T) {
-	fields := slices.Concat(slices.Collect(maps.Values(configFlags)), slices.Collect(maps.Keys(fieldRules)),
-		slices.Collect(maps.Keys(entryRules)), slices.Collect(maps.Keys(fieldsSince)))
-	for field, nested := range nestedRules {
-		fields = append(fields, field+"."+nested.field)
+	fields := slices.Concat(slices.Collect(maps.Values(configFlags)), slices.Collect(maps.Values(readOnlyFlags)),
+		slices.Collect(maps.Keys(fieldRules)), slices.Collect(maps.Keys(olderFields)), slices.Collect(maps.Keys(listed.fields)))
+	for _, gated := range gatedFields {
+		fields = append(fields, gated.field)
+		if listed.gates[gated.gate] == nil {
+			t.Errorf("no listed version has the gate %s", gated.gate)
+		}
 	}
 	for _, field := range fields {
 		if !Knows(field) {
 			t.Errorf("KubeletConfiguration has no %s", field)
 		}
 	}
-	if !slices.IsSorted(knownGates) {
-		t.Error("gates.txt must be sorted")
+	if len(rules) > bits.OnesCount64(uint64(^ruleSet(0))) {
+		t.Errorf("a ruleSet can't hold %d rules", len(rules))
+	}
+}
+
+// These fail when a version is taken in that needs more than its line in versions.txt.
+func TestTablesCoverTheListedVersions(t *testing.T) {
+	for name := range listed.flags {
+		if flagsByName[name] == nil {
+			t.Errorf("give --%s its field or its type in flagtable.go", name)
+		}
+	}
+	for name, spec := range flagsByName {
+		if listed.flags[name] == nil && spec.removedIn == 0 {
+			t.Errorf("no listed version has --%s; move it to formerFlags", name)
+		}
+	}
+	for field := range Schema.Fields {
+		if listed.fields[field] == nil && field != "apiVersion" && field != "kind" {
+			t.Errorf("k8s.io/kubelet has %s; take in its version with hack/kubelet-version.py", field)
+		}
+	}
+	for field, history := range listed.fields {
+		if !history.at(listed.newest).exists {
+			t.Errorf("%s has been removed, which Check doesn't expect of a field", field)
+		}
+	}
+	for _, gated := range gatedFields {
+		history := listed.gates[gated.gate]
+		if history[0].on && slices.ContainsFunc(history, func(s state) bool { return !s.on }) {
+			t.Errorf("%s goes from on to off, which checkGatedField doesn't expect", gated.gate)
+		}
 	}
 }
 

@@ -6,7 +6,6 @@ import (
 	_ "embed"
 
 	"github.com/userdataserver/userdata-server/internal/base/tree"
-	"github.com/userdataserver/userdata-server/render/internal/quote"
 	"github.com/userdataserver/userdata-server/render/internal/report"
 	"github.com/userdataserver/userdata-server/render/internal/schema"
 	"github.com/userdataserver/userdata-server/render/node"
@@ -26,26 +25,6 @@ var schemaJSON []byte
 
 // Schema describes KubeletConfiguration.
 var Schema = schema.MustParse(schemaJSON)
-
-// Minor is a Kubernetes minor version: 33 for 1.33. It is 0 when not given.
-type Minor int
-
-// Below reports whether the version is known to be older than 1.minor.
-func (m Minor) Below(minor Minor) bool { return m != 0 && m < minor }
-
-// Platform is how a family's nodes run kubelet.
-type Platform struct {
-	Version Minor
-	// Defaults are the image's own settings, as far as the checks depend on them.
-	Defaults tree.Map
-	// FlagBytes are the bytes that reach kubelet intact in a flag.
-	FlagBytes *quote.Charset
-	// RefuseUnknown is set where the family can't pass an unknown field on.
-	RefuseUnknown bool
-	// Adjust, unless nil, completes the merged settings before they are checked,
-	// where what the image sets depends on what the user has.
-	Adjust func(*Settings)
-}
 
 // Layer holds the settings from one source: the request, or one document of
 // custom data. A layer is checked as it is filled, and can then be shared.

@@ -1,6 +1,7 @@
 package kubelet
 
 import (
+	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -10,120 +11,172 @@ import (
 	"github.com/userdataserver/userdata-server/render/node"
 )
 
-// kubeletDefaults are kubelet's own defaults, as far as the rules depend on them.
-var kubeletDefaults = tree.Map{
-	"imageGCHighThresholdPercent": int64(85),
-	"imageGCLowThresholdPercent":  int64(80),
-	"imageMinimumGCAge":           "2m",
+const (
+	gcHigh, gcLow = "imageGCHighThresholdPercent", "imageGCLowThresholdPercent"
+
+	shutdownTotal      = "shutdownGracePeriod"
+	shutdownCritical   = "shutdownGracePeriodCriticalPods"
+	shutdownByPriority = "shutdownGracePeriodByPodPriority"
+)
+
+var configRules = []rule{
+	{[]string{gcHigh, gcLow}, (*checker).checkImageThresholds},
+	{[]string{"imageMaximumGCAge", "imageMinimumGCAge"}, (*checker).checkImageAges},
+	{[]string{"maxParallelImagePulls"}, (*checker).checkParallelPulls},
+	{[]string{"preloadedImagesVerificationAllowlist"}, (*checker).checkImageAllowlist},
+	{[]string{shutdownTotal, shutdownCritical, shutdownByPriority}, (*checker).checkShutdown},
+	{[]string{"port", "readOnlyPort", "tlsCertFile", "tlsPrivateKeyFile"}, (*checker).checkServer},
+	{[]string{"kubeAPIBurst"}, (*checker).checkClientLimits},
+	{[]string{"containerRuntimeEndpoint", "imageServiceEndpoint"}, (*checker).checkEndpoints},
+	{[]string{"fileCheckFrequency"}, (*checker).checkStaticPods},
+	{[]string{"enableSystemLogQuery"}, (*checker).checkLogQuery},
+	{[]string{"logging"}, (*checker).checkLogging},
+	{[]string{"showHiddenMetricsForVersion"}, (*checker).checkHiddenMetrics},
+	{[]string{"allowedUnsafeSysctls"}, (*checker).checkUnsafeSysctls},
+	{[]string{"defaultPodSysctls"}, (*checker).checkPodSysctls},
 }
 
-// Check reports the effective settings that would keep kubelet from starting.
-func (s *Settings) Check() {
-	for field, value := range s.Effective {
-		s.checkField(field, value)
+func (c *checker) checkImageThresholds() {
+	if value[int64](c, gcLow) >= value[int64](c, gcHigh) {
+		c.conflict(gcLow+" (80 unless set) must be below "+gcHigh+" (85 unless set); set both", gcHigh, gcLow)
 	}
-	s.checkGates()
-	s.checkGatedFields()
-	s.checkEviction()
-	s.checkImages()
-	s.checkShutdown()
-	s.checkReservations()
 }
 
-// value returns what kubelet sees for a field: the effective value or a default.
-func value[T any](s *Settings, field string) T {
-	for _, values := range [...]tree.Map{s.Effective, s.assumed, s.platform.Defaults, kubeletDefaults} {
-		if found, ok := values[field].(T); ok {
-			return found
+func (c *checker) checkImageAges() {
+	minimum, maximum := c.duration("imageMinimumGCAge"), c.duration("imageMaximumGCAge")
+	if minimum < 0 && c.version() >= 36 {
+		c.refuse(c.At("imageMinimumGCAge"), node.CodeInvalid, "must not be negative")
+	}
+	if maximum > 0 && maximum <= minimum {
+		c.conflict("imageMaximumGCAge must be above imageMinimumGCAge (2m unless set)", "imageMaximumGCAge")
+	}
+}
+
+func (c *checker) checkParallelPulls() {
+	if value[int64](c, "maxParallelImagePulls") > 1 && value[bool](c, "serializeImagePulls") {
+		c.conflict("maxParallelImagePulls above 1 needs serializeImagePulls: false", "maxParallelImagePulls")
+	}
+}
+
+func (c *checker) checkImageAllowlist() {
+	const allowlist, policy = "preloadedImagesVerificationAllowlist", "imagePullCredentialsVerificationPolicy"
+	if len(value[[]any](c, allowlist)) > 0 && value[string](c, policy) != "NeverVerifyAllowlistedImages" {
+		c.conflict(allowlist+" needs "+policy+": NeverVerifyAllowlistedImages", allowlist)
+	}
+}
+
+func (c *checker) checkShutdown() {
+	total, critical := c.duration(shutdownTotal), c.duration(shutdownCritical)
+	isShort := func(period time.Duration) bool { return period != 0 && period < time.Second }
+	overlaps := len(value[[]any](c, shutdownByPriority)) > 0 && (total > 0 || critical > 0)
+	// With the gate off, kubelet asks only that neither period is above zero.
+	if critical <= total && !isShort(total) && !isShort(critical) && !overlaps || !c.gateOn("GracefulNodeShutdown") {
+		return
+	}
+	for field, period := range map[string]time.Duration{shutdownTotal: total, shutdownCritical: critical} {
+		if isShort(period) {
+			c.refuse(c.At(field), node.CodeInvalid, "must be 0s, or at least 1s")
 		}
 	}
-	return *new(T)
-}
-
-func (s *Settings) duration(field string) time.Duration {
-	duration, _ := time.ParseDuration(value[string](s, field))
-	return duration
-}
-
-// conflict reports a rule across fields, at the first of them that was given.
-func (s *Settings) conflict(message report.Known, fields ...string) {
-	given := max(0, slices.IndexFunc(fields, func(field string) bool { return s.Effective[field] != nil }))
-	s.report.Errorf(s.At(fields[given]), node.CodeConflict, "kubelet refuses this: %s", message)
-}
-
-func (s *Settings) checkEviction() {
-	for signal, threshold := range value[tree.Map](s, "evictionSoft") {
-		disabled := threshold == "0%" || threshold == "100%"
-		if !disabled && tree.Get(s.Effective, "evictionSoftGracePeriod", signal) == nil {
-			s.report.Errorf(s.At("evictionSoft", signal), node.CodeRequired,
-				"kubelet refuses a soft threshold without a grace period; add %s to evictionSoftGracePeriod", signal)
-		}
-	}
-}
-
-func (s *Settings) checkImages() {
-	const high, low = "imageGCHighThresholdPercent", "imageGCLowThresholdPercent"
-	if value[int64](s, low) >= value[int64](s, high) {
-		s.conflict(low+" (80 unless set) must be below "+high+" (85 unless set); set both", high, low)
-	}
-	if maximum := s.duration("imageMaximumGCAge"); maximum > 0 && maximum <= s.duration("imageMinimumGCAge") {
-		s.conflict("imageMaximumGCAge must be above imageMinimumGCAge (2m unless set)", "imageMaximumGCAge")
-	}
-	if value[int64](s, "maxParallelImagePulls") > 1 && value[bool](s, "serializeImagePulls") {
-		s.conflict("maxParallelImagePulls above 1 needs serializeImagePulls: false", "maxParallelImagePulls")
-	}
-}
-
-func (s *Settings) checkShutdown() {
-	const total, critical, byPriority = "shutdownGracePeriod", "shutdownGracePeriodCriticalPods", "shutdownGracePeriodByPodPriority"
 	var defaults report.Known
-	if period, ok := s.platform.Defaults[critical].(string); ok {
+	if period, ok := c.imageValue([]string{shutdownCritical}).(string); ok && (c.Effective[shutdownTotal] == nil || c.Effective[shutdownCritical] == nil) {
 		defaults = report.Known("; this family sets both, the critical period to " + period)
 	}
-	if s.duration(critical) > s.duration(total) {
-		s.conflict(critical+" must be at most "+total+"; set both"+defaults, critical, total)
+	if critical > total {
+		c.conflict(shutdownCritical+" must be at most "+shutdownTotal+"; set both"+defaults, shutdownCritical, shutdownTotal)
 	}
-	if len(value[[]any](s, byPriority)) > 0 && (s.duration(total) > 0 || s.duration(critical) > 0) {
-		s.conflict(byPriority+" needs "+total+" and "+critical+" to be 0s"+defaults, byPriority)
+	if overlaps {
+		c.conflict(shutdownByPriority+" needs "+shutdownTotal+" and "+shutdownCritical+" to be 0s"+defaults, shutdownByPriority)
 	}
 }
 
-func (s *Settings) checkReservations() {
-	reservesCPUs := value[string](s, "reservedSystemCPUs") != ""
-	if reservesCPUs && value[string](s, "systemReservedCgroup")+value[string](s, "kubeReservedCgroup") != "" {
-		s.conflict("reservedSystemCPUs can't be used with systemReservedCgroup or kubeReservedCgroup", "reservedSystemCPUs")
+func (c *checker) checkServer() {
+	if !value[bool](c, "enableServer") {
+		return
 	}
-	if value[string](s, "cpuManagerPolicy") == "static" && !reservesCPUs && !s.reservesCPU("kubeReserved") && !s.reservesCPU("systemReserved") {
-		s.conflict("the static CPU policy needs reserved CPU; set kubeReserved.cpu, systemReserved.cpu or reservedSystemCPUs", "cpuManagerPolicy")
+	if port := value[int64](c, "port"); port != 0 && port == value[int64](c, "readOnlyPort") {
+		c.conflict("readOnlyPort must differ from port (10250 unless set)", "readOnlyPort", "port")
 	}
-	if len(value[tree.Map](s, "cpuManagerPolicyOptions")) > 0 && value[string](s, "cpuManagerPolicy") != "static" {
-		s.conflict("cpuManagerPolicyOptions needs cpuManagerPolicy: static", "cpuManagerPolicyOptions")
+	if (value[string](c, "tlsCertFile") == "") != (value[string](c, "tlsPrivateKeyFile") == "") {
+		c.conflict("tlsCertFile and tlsPrivateKeyFile go together; set both", "tlsCertFile", "tlsPrivateKeyFile")
 	}
-	if value[string](s, "memoryManagerPolicy") == "Static" && len(value[[]any](s, "reservedMemory")) == 0 && !s.HasFlag("reserved-memory") {
-		s.conflict("the Static memory policy needs reservedMemory", "memoryManagerPolicy")
+}
+
+// A burst can be 0 only by a flag. Kubelet's client takes a QPS of 0 for its own default.
+func (c *checker) checkClientLimits() {
+	if value[int64](c, "kubeAPIBurst") == 0 && value[int64](c, "kubeAPIQPS") > 0 {
+		c.refuse(c.At("kubeAPIBurst"), node.CodeInvalid, "must be above 0, or kubelet can't make its API client")
 	}
-	if value[string](s, "systemCgroups") != "" && value[string](s, "cgroupRoot") == "" {
-		s.conflict("systemCgroups needs cgroupRoot", "systemCgroups")
+}
+
+func (c *checker) checkEndpoints() {
+	schemes := []string{"unix"}
+	if c.platform.Windows {
+		schemes = []string{"npipe", "tcp"}
 	}
-	enforced := tree.Strings(s.Effective["enforceNodeAllocatable"])
-	for _, what := range enforced {
-		owner, _, isReservation := strings.Cut(what, "-reserved")
-		switch {
-		case what == "none" && len(enforced) > 1:
-			s.conflict("none must be the only item", "enforceNodeAllocatable")
-		case isReservation && value[string](s, owner+"ReservedCgroup") == "":
-			s.conflict("enforcing a reservation needs its systemReservedCgroup or kubeReservedCgroup", "enforceNodeAllocatable")
+	for _, field := range [...]string{"containerRuntimeEndpoint", "imageServiceEndpoint"} {
+		endpoint, given := c.Effective[field].(string)
+		if !given || endpoint == "" && (field == "imageServiceEndpoint" || !c.setByFlag(field)) {
+			continue
+		}
+		// A path with no scheme works too.
+		parsed, err := url.Parse(strings.ReplaceAll(endpoint, `\`, "/"))
+		if endpoint == "" || err == nil && parsed.Scheme != "" && !slices.Contains(schemes, parsed.Scheme) {
+			c.refuse(c.At(field), node.CodeInvalid, "must be a socket's URL with the scheme %s", report.OneOf(schemes...))
 		}
 	}
 }
 
-func (s *Settings) reservesCPU(field string) bool {
-	cpu, given := tree.Get(s.Effective, field, "cpu").(string)
-	if !given && !s.setByFlag(field) { // a flag discards the image's own map
-		cpu = tree.As[string](s.platform.Defaults, field, "cpu")
+func (c *checker) checkStaticPods() {
+	if c.duration("fileCheckFrequency") <= 0 && value[string](c, "staticPodPath") != "" {
+		c.refuse(c.At("fileCheckFrequency"), node.CodeInvalid, "must be above zero while staticPodPath is set, or kubelet panics")
 	}
-	return sign(cpu) > 0
 }
 
-// Assume adds to the platform's defaults, for those that depend on other settings.
-func (s *Settings) Assume(defaults tree.Map) { s.assumed = defaults }
+func (c *checker) checkLogQuery() {
+	if value[bool](c, "enableSystemLogQuery") && !value[bool](c, "enableSystemLogHandler") {
+		c.conflict("enableSystemLogQuery needs enableSystemLogHandler", "enableSystemLogQuery")
+	}
+}
+
+func (c *checker) checkLogging() {
+	if len(value[[]any](c, "logging", "vmodule")) > 0 && value[string](c, "logging", "format") == "json" {
+		c.refuse(c.At("logging", "vmodule"), node.CodeConflict, "kubelet takes vmodule only with the text format; remove one of the two")
+	}
+}
+
+func (c *checker) checkHiddenMetrics() {
+	const field = "showHiddenMetricsForVersion"
+	given := value[string](c, field)
+	if given == "" {
+		return
+	}
+	version := c.platform.Version
+	if version == 0 {
+		version = c.version()
+	}
+	if report.Known(given) != (version - 1).known() {
+		c.refuse(c.At(field), node.CodeVersion, `must be the version just before kubelet's own, such as "1.33" on 1.34`)
+	}
+}
+
+func (c *checker) checkUnsafeSysctls() {
+	const field = "allowedUnsafeSysctls"
+	if slices.ContainsFunc(tree.Strings(c.Effective[field]), laterPodSysctls.MatchString) && c.version() < 37 {
+		c.refuse(c.At(field), node.CodeVersion, "kubelet takes kernel.domainname and user.* from 1.37 on; remove them")
+	}
+}
+
+func (c *checker) checkPodSysctls() {
+	const field = "defaultPodSysctls"
+	sysctls := value[tree.Map](c, field)
+	for name := range sysctls {
+		dotted := dottedSysctl(name)
+		switch {
+		case strings.Contains(name, "*") || !isPodSysctl(name):
+			c.refuse(c.At(field, name), node.CodeInvalid, "must be one sysctl that a pod has to itself, such as net.core.somaxconn")
+		case dotted != name && sysctls[dotted] != nil:
+			c.refuse(c.At(field, name), node.CodeDuplicate, "is given with dots too; keep one")
+		}
+	}
+}

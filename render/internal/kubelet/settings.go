@@ -37,7 +37,7 @@ type Settings struct {
 func Merge(r *report.Report, p *Platform, custom []*Layer, o *node.Options) *Settings {
 	request := requestLayer(r, p, o)
 	layers := append(slices.Clip(custom), request)
-	s := &Settings{report: r, platform: p, layers: layers, Config: request.config.values, flags: request.flags}
+	s := &Settings{report: r, platform: p, layers: layers, Config: request.config.values, flags: slices.Clip(request.flags)}
 	for _, layer := range layers {
 		s.Registration.Labels = append(s.Registration.Labels, layer.registration.Labels...)
 		s.Registration.Taints = append(s.Registration.Taints, layer.registration.Taints...)
@@ -63,9 +63,34 @@ func (s *Settings) Default(dottedPath string, value any, from string) {
 	if tree.Get(s.Effective, strings.Split(dottedPath, ".")...) != nil {
 		return
 	}
-	nested := tree.Nest(dottedPath, value)
-	s.Config = tree.Merge(s.Config, nested, nil)
-	s.Effective = tree.Merge(s.Effective, nested, nil)
+	s.addDerived(tree.Nest(dottedPath, value))
+	s.markDerived(dottedPath, from)
+}
+
+// DefaultEntries is Default for each entry of a map field.
+func (s *Settings) DefaultEntries(field string, entries tree.Map, from string) {
+	missing := tree.Map{}
+	for key, value := range entries {
+		if tree.Get(s.Effective, field, key) == nil {
+			missing[key] = value
+			s.markDerived(field+"."+key, from)
+		}
+	}
+	if len(missing) == 0 {
+		return
+	}
+	s.addDerived(tree.Map{field: missing})
+	if spec := flagsByField[field]; spec != nil && s.lastFlag(spec.name) != nil { // which hides the config's map
+		s.addFlag(spec, s.Effective[field])
+	}
+}
+
+func (s *Settings) addDerived(values tree.Map) {
+	s.Config = tree.Merge(s.Config, values, nil)
+	s.Effective = tree.Merge(s.Effective, values, nil)
+}
+
+func (s *Settings) markDerived(dottedPath, from string) {
 	if s.derived == nil {
 		s.derived = map[string]string{}
 	}
@@ -117,6 +142,9 @@ func (s *Settings) applyFlags(flags []flag) {
 // value, and a map flag hides all of the config's map, so where that would lose
 // something the flag is repeated with the merged value.
 func (s *Settings) correctFlags(layers []*Layer) {
+	if !slices.ContainsFunc(layers, func(layer *Layer) bool { return len(layer.flags) > 0 }) {
+		return
+	}
 	var byFlags tree.Map
 	last := map[string]flag{}
 	for _, layer := range layers {
@@ -138,7 +166,7 @@ func (s *Settings) correctFlags(layers []*Layer) {
 				"can't replace the --%s flag in %s, as repeating it only adds to the list; remove one of the two",
 				report.Known(name), f.at)
 		default:
-			s.flags = append(slices.Clip(s.flags), s.flagFor(f.spec, want))
+			s.addFlag(f.spec, want)
 		}
 	}
 }

@@ -4,50 +4,52 @@ import (
 	"crypto/tls"
 	"math"
 	"net/netip"
+	"net/url"
+	"path"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
+	"github.com/userdataserver/userdata-server/internal/base/tree"
 	"github.com/userdataserver/userdata-server/render/internal/report"
 	"github.com/userdataserver/userdata-server/render/internal/schema"
 )
 
-// A rule returns what is wrong with a value of the right type, or "". Its words
-// never include the value, which may come from a secret.
-type rule func(value any) report.Known
+// A fieldRule returns what is wrong with a value of the right type, or "". Its
+// words never include the value, which may come from a secret.
+type fieldRule func(value any) report.Known
 
-var notNegative = between(0, math.MaxInt32)
+func unless(valid bool, problem report.Known) report.Known {
+	if valid {
+		return ""
+	}
+	return problem
+}
 
-func between(low, high int64) rule {
-	fault := report.Known("must be at least " + strconv.FormatInt(low, 10))
+// typedRule makes a rule from a test of a string, number, list or map.
+func typedRule[T any](problem report.Known, valid func(T) bool) fieldRule {
+	return func(value any) report.Known {
+		typed, _ := value.(T)
+		return unless(valid(typed), problem)
+	}
+}
+
+func between(low, high int64) fieldRule {
+	problem := "must be at least " + strconv.FormatInt(low, 10)
 	if high < math.MaxInt32 {
-		fault += report.Known(" and at most " + strconv.FormatInt(high, 10))
+		problem += " and at most " + strconv.FormatInt(high, 10)
 	}
-	return func(value any) report.Known {
-		if number, _ := value.(int64); number < low || number > high {
-			return fault
-		}
-		return ""
-	}
+	return typedRule(report.Known(problem), func(number int64) bool { return low <= number && number <= high })
 }
 
-// textRule makes a rule from a test of a string.
-func textRule(fault report.Known, valid func(text string) bool) rule {
-	return func(value any) report.Known {
-		if text, _ := value.(string); !valid(text) {
-			return fault
-		}
-		return ""
-	}
+func oneOf(choices ...string) fieldRule {
+	return typedRule("must be "+report.OneOf(choices...), func(text string) bool { return slices.Contains(choices, text) })
 }
 
-func oneOf(choices ...string) rule {
-	return optional(textRule("must be "+report.OneOf(choices...), func(text string) bool { return slices.Contains(choices, text) }))
-}
-
-func optional(check rule) rule {
+func optional(check fieldRule) fieldRule {
 	return func(value any) report.Known {
 		if value == "" {
 			return ""
@@ -56,107 +58,165 @@ func optional(check rule) rule {
 	}
 }
 
-func unless(valid bool, fault report.Known) report.Known {
-	if valid {
-		return ""
-	}
-	return fault
-}
-
-func never(value any) report.Known {
-	return unless(value == false, "must be false, or kubelet refuses to start")
-}
-
-func fraction(value any) report.Known {
-	number, _ := value.(float64)
-	return unless(value == int64(1) || 0 < number && number < 1, "must be above 0 and at most 1")
-}
-
-func wholeIDRanges(value any) report.Known {
-	const idRange = 65536
-	number, _ := value.(int64)
-	return unless(number >= idRange && number%idRange == 0, "must be a multiple of 65536")
-}
-
-func each(check rule) rule {
+func each(check fieldRule) fieldRule {
 	return func(value any) report.Known {
 		items, _ := value.([]any)
 		for _, item := range items {
-			if fault := check(item); fault != "" {
-				return "has an item that " + fault
+			if problem := check(item); problem != "" {
+				return "has an item that " + problem
 			}
 		}
 		return ""
 	}
 }
 
-func atLeast(least time.Duration) rule {
-	return textRule(report.Known("must be a duration with a unit, of at least "+least.String()), func(text string) bool {
+func durationRule(problem string, valid func(time.Duration) bool) fieldRule {
+	return typedRule(report.Known(problem), func(text string) bool {
 		duration, err := time.ParseDuration(text)
-		return err == nil && duration >= least
+		return err == nil && valid(duration)
 	})
 }
 
+func atLeast(least time.Duration) fieldRule {
+	return durationRule("must be a duration with a unit, of at least "+least.String(), func(d time.Duration) bool { return d >= least })
+}
+
+func within(least, most time.Duration) fieldRule {
+	return durationRule("must be from "+least.String()+" to "+most.String(), func(d time.Duration) bool { return least <= d && d <= most })
+}
+
+func truncated(unit time.Duration, check fieldRule) fieldRule {
+	return func(value any) report.Known {
+		text, _ := value.(string)
+		return check(parseDuration(text).Truncate(unit).String())
+	}
+}
+
 var (
-	zeroOrASecond = textRule("must be 0s, or at least 1s", func(text string) bool {
-		duration, _ := time.ParseDuration(text)
-		return duration == 0 || duration >= time.Second
+	notNegative   = between(0, math.MaxInt32)
+	aboveZero     = durationRule("must be a duration with a unit, above zero", func(d time.Duration) bool { return d > 0 })
+	never         = typedRule("must be false, or kubelet exits", func(on bool) bool { return !on })
+	verbosity     = typedRule("must be at most 2147483647", func(level int64) bool { return level <= math.MaxInt32 })
+	wholeIDRanges = typedRule("must be a multiple of 65536, below 2^32", func(ids int64) bool {
+		return 0 < ids && ids <= math.MaxUint32 && ids%65536 == 0
 	})
-	ipAddress = textRule("must be an IP address", func(text string) bool {
-		address, err := netip.ParseAddr(text)
-		return err == nil && address.Zone() == ""
+	ipAddress = typedRule("must be an IP address", isIPAddress)
+	cpuList   = typedRule(`must be a list of CPUs, such as "0-1,4"`, func(text string) bool {
+		_, ok := HighestCPU(text)
+		return ok
 	})
-	quantity = textRule(`must be a quantity that is not negative, such as "100m" or "1Gi"`, func(text string) bool {
-		return sign(text) >= 0
+	cleanPath = typedRule("must be an absolute path in ASCII, with no '..', '//' or '/' at its end", func(dir string) bool {
+		return path.IsAbs(dir) && path.Clean(dir) == dir && !strings.ContainsFunc(dir, func(c rune) bool { return c > unicode.MaxASCII })
 	})
-	threshold = textRule(`must be a percentage up to 100%, or a quantity above zero such as "100Mi"`, func(text string) bool {
-		if percent, isPercent := percentage(text); isPercent {
-			return 0 <= percent && percent <= 100
-		}
-		return sign(text) > 0
-	})
-	reclaim = textRule(`must be a percentage above zero, or a quantity such as "100Mi"`, func(text string) bool {
-		if percent, isPercent := percentage(text); isPercent {
-			return percent > 0
-		}
-		return sign(text) >= 0
-	})
-	cpuSet           = textRule(`must be a list of CPUs, such as "0-1,4"`, isCPUSet)
-	namespacedSysctl = textRule("must be a sysctl that a pod has to itself: kernel.shm*, kernel.msg*, kernel.sem, fs.mqueue.* or net.*",
-		regexp.MustCompile(`^(kernel[./](shm|msg|sem|domainname|hostname)|fs[./]mqueue[./]|net[./]|user[./])[\w./-]*\*?$`).MatchString)
-	cipherSuite = textRule("must be a cipher suite's name in Go, such as TLS_AES_128_GCM_SHA256", func(text string) bool {
+	anyQuantity = typedRule(`must be a quantity, such as "10Mi"`, isQuantity)
+
+	sysctlPattern = typedRule("must be a sysctl that a pod has to itself: kernel.shm*, kernel.msg*, kernel.sem, fs.mqueue.* or net.*", isPodSysctl)
+	cipherSuite   = typedRule("must be a cipher suite's name in Go, such as TLS_AES_128_GCM_SHA256", func(text string) bool {
 		return slices.ContainsFunc(append(tls.CipherSuites(), tls.InsecureCipherSuites()...), func(suite *tls.CipherSuite) bool {
 			return suite.Name == text || strings.HasSuffix(text, "POLY1305") && suite.Name == text+"_SHA256"
 		})
 	})
+	distinctCurves = typedRule("must be numbers of TLS groups that Go has, such as 29 for X25519, each given once", func(items []any) bool {
+		for i, item := range items {
+			id, _ := item.(int64)
+			if id <= 0 || id > math.MaxUint16 || strings.HasPrefix(tls.CurveID(id).String(), "CurveID(") || slices.Contains(items[:i], item) {
+				return false
+			}
+		}
+		return true
+	})
+	vmoduleItem = typedRule("must have a filePattern without '=' or ',', and a verbosity of at most 2147483647", func(item tree.Map) bool {
+		pattern := tree.As[string](item, "filePattern")
+		return pattern != "" && !strings.ContainsAny(pattern, "=,") && verbosity(item["verbosity"]) == ""
+	})
+	tracingEndpoint = typedRule("must be host:port, or a URL with the scheme dns, unix or unix-abstract", func(endpoint string) bool {
+		if !strings.Contains(endpoint, "//") {
+			endpoint = "dns://" + endpoint
+		}
+		parsed, err := url.Parse(endpoint)
+		return err == nil && slices.Contains([]string{"dns", "unix", "unix-abstract"}, parsed.Scheme)
+	})
+	imagePattern = typedRule("must be an image's name with no tag or digest, or a prefix that ends in /*", func(pattern string) bool {
+		if prefix, isWildcard := strings.CutSuffix(pattern, "/*"); isWildcard {
+			return prefix != "" && !strings.Contains(prefix, "*") && pattern == strings.TrimSpace(pattern)
+		}
+		return imageName.MatchString(pattern)
+	})
 )
 
-func isCPUSet(text string) bool {
-	return text == "" || !slices.ContainsFunc(strings.Split(text, ","), func(item string) bool {
+// imageName is an optional registry host and port, then a lower-case path.
+var imageName = regexp.MustCompile(`^(([a-zA-Z0-9]([a-zA-Z0-9.-]*[a-zA-Z0-9])?|\[[a-fA-F0-9:]+\])(:[0-9]+)?/)?[a-z0-9]+(([._/]|__|-+)[a-z0-9]+)*$`)
+
+func fraction(value any) report.Known {
+	number, _ := value.(float64)
+	return unless(value == int64(1) || 0 < number && number < 1, "must be above 0 and at most 1")
+}
+
+// flushFrequency is a duration, or a number of nanoseconds.
+func flushFrequency(value any) report.Known {
+	if nanoseconds, _ := value.(int64); nanoseconds > 0 {
+		return ""
+	}
+	return aboveZero(value)
+}
+
+// bufferSize is a quantity, which may be written as a number.
+func bufferSize(value any) report.Known { return anyQuantity(scalarText(value)) }
+
+func isQuantity(text string) bool {
+	_, ok := schema.ParseQuantity(text)
+	return ok
+}
+
+func isIPAddress(text string) bool {
+	address, err := netip.ParseAddr(text)
+	return err == nil && address.Zone() == ""
+}
+
+func isTrue(text string) bool {
+	on, _ := strconv.ParseBool(text)
+	return on
+}
+
+func isBool(text string) bool {
+	_, err := strconv.ParseBool(text)
+	return err == nil
+}
+
+// HighestCPU reads a list of CPUs such as 0-1,4.
+func HighestCPU(list string) (highest int, ok bool) {
+	for item := range strings.SplitSeq(list, ",") {
 		first, last, isRange := strings.Cut(item, "-")
+		if !isRange {
+			last = first
+		}
 		low, lowErr := strconv.ParseUint(first, 10, 16)
 		high, highErr := strconv.ParseUint(last, 10, 16)
-		return lowErr != nil || isRange && (highErr != nil || high < low)
-	})
+		if lowErr != nil || highErr != nil || high < low {
+			return 0, false
+		}
+		highest = max(highest, int(high))
+	}
+	return highest, true
 }
 
-// sign returns a quantity's sign, and -1 for text that is no quantity.
-func sign(text string) int {
-	if amount, ok := schema.ParseQuantity(text); ok {
-		return amount.Sign()
-	}
-	return -1
+var (
+	sysctlForm = regexp.MustCompile(`^([a-z0-9]([-_a-z0-9]*[a-z0-9])?[./])*([a-z0-9][-_a-z0-9]*)?[a-z0-9*]$`)
+	// podSysctls are those in a pod's IPC and network namespaces, and laterPodSysctls those that 1.37 adds.
+	laterPodSysctls = regexp.MustCompile(`^(kernel[./]domainname\*?$|user[./])`)
+	podSysctls      = regexp.MustCompile(`^(kernel\.(sem|shm(all|max|mni|_rmid_forced)?|msg(max|mnb|mni)?)\*?$|net\.|fs\.mqueue\.)`)
+)
+
+func isPodSysctl(pattern string) bool {
+	const longest = 253
+	return len(pattern) <= longest && sysctlForm.MatchString(pattern) &&
+		(podSysctls.MatchString(dottedSysctl(pattern)) || laterPodSysctls.MatchString(pattern))
 }
 
-// percentage returns NaN, which fails every comparison, for a malformed one.
-func percentage(text string) (percent float64, isPercent bool) {
-	number, isPercent := strings.CutSuffix(text, "%")
-	if !isPercent {
-		return 0, false
+// dottedSysctl respells net/ipv4/conf/eth0.1/forwarding as net.ipv4.conf.eth0/1.forwarding.
+func dottedSysctl(name string) string {
+	if first := strings.IndexAny(name, "./"); first < 0 || name[first] == '.' {
+		return name
 	}
-	percent, err := strconv.ParseFloat(number, 64)
-	if err != nil {
-		return math.NaN(), true
-	}
-	return percent, true
+	return strings.NewReplacer(".", "/", "/", ".").Replace(name)
 }

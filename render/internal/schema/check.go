@@ -1,10 +1,10 @@
 package schema
 
 import (
-	"bytes"
 	"encoding/json"
 	"maps"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/userdataserver/userdata-server/internal/base/document"
+	"github.com/userdataserver/userdata-server/internal/base/jsonenc"
 	"github.com/userdataserver/userdata-server/internal/base/suggest"
 	"github.com/userdataserver/userdata-server/internal/base/tree"
 	"github.com/userdataserver/userdata-server/render/internal/report"
@@ -31,8 +32,6 @@ type Checker struct {
 	// RefuseUnknown makes an unknown field an error. Otherwise it is kept with
 	// a warning, since the node may be newer than we are.
 	RefuseUnknown bool
-
-	depth int
 }
 
 const maxKeyLength = 317 // a qualified name's
@@ -41,99 +40,132 @@ var anything = &Type{Kind: Anything}
 
 // Check returns value in its canonical form, or nil if it is null or wrong.
 func (c Checker) Check(value any, t *Type, at report.Place) any {
-	if _, isFloat := value.(float64); c.Exact && isFloat && t.Kind == Int {
-		c.Report.Errorf(at, node.CodeWrongType, "must be %s", t.expectation())
+	var steps [4]step
+	w := walk{Checker: c, root: at}
+	return w.check(value, t, steps[:0])
+}
+
+// walk is one call of Check. It spells a place only for a finding.
+type walk struct {
+	Checker
+	root report.Place
+}
+
+// step leads from a value to one within it, by name or by index.
+type step struct {
+	within Kind
+	name   string
+	index  int
+}
+
+func (w *walk) place(path []step) report.Place {
+	at := w.root
+	for _, step := range path {
+		switch step.within {
+		case Object:
+			at = at.Child(step.name)
+		case List:
+			at = at.Index(step.index)
+		default:
+			at = at.Key(step.name)
+		}
+	}
+	return at
+}
+
+func (w *walk) check(given any, t *Type, path []step) any {
+	if _, isFloat := given.(float64); w.Exact && isFloat && t.Kind == Int {
+		w.Report.Errorf(w.place(path), node.CodeWrongType, "must be %s", t.expectation())
 		return nil
 	}
-	value, ok := plain(value)
-	if c.depth++; !ok || c.depth > 2*document.MaxDepth { // a Go caller's map can hold itself
-		c.Report.Errorf(at, node.CodeWrongType, "must be a value that JSON can hold")
+	value, ok := plain(given)
+	if !ok || len(path) >= 2*document.MaxDepth { // a Go caller's map can hold itself
+		w.Report.Errorf(w.place(path), node.CodeWrongType, "must be a value that JSON can hold")
 		return nil
 	}
-	switch value := value.(type) {
+	switch typed := value.(type) {
 	case nil:
 		return nil
 	case tree.Map:
 		if t.Kind == Object || t.Kind == Map || t.Kind == Anything {
-			return c.checkMap(value, t, at)
+			return w.checkMap(typed, t, path)
 		}
 	case []any:
 		if t.Kind == List || t.Kind == Anything {
-			return c.checkList(value, t, at)
+			return w.checkList(typed, t, path)
 		}
 	default:
-		if scalar := c.scalar(value, t); scalar != nil {
+		if scalar := w.scalar(value, t); scalar != nil {
 			return scalar
 		}
 	}
-	c.Report.Errorf(at, node.CodeWrongType, "must be %s", t.expectation())
+	w.Report.Errorf(w.place(path), node.CodeWrongType, "must be %s", t.expectation())
 	return nil
 }
 
 // plain turns the types that Go callers use, such as int and []string, into decoded JSON.
 func plain(value any) (any, bool) {
-	switch value := value.(type) {
+	switch typed := value.(type) {
 	case nil, tree.Map, []any, bool, json.Number:
 		return value, true
 	case string:
-		return value, utf8.ValidString(value)
+		return value, utf8.ValidString(typed)
 	case int64:
-		return json.Number(strconv.FormatInt(value, 10)), true
+		return json.Number(strconv.FormatInt(typed, 10)), true
 	}
-	encoded, err := json.Marshal(value)
+	encoded, err := jsonenc.Compact(tree.Map{"value": value})
 	if err != nil {
 		return nil, false
 	}
-	var decoded any
-	dec := json.NewDecoder(bytes.NewReader(encoded))
-	dec.UseNumber()
-	err = dec.Decode(&decoded)
-	return decoded, err == nil
+	var decoded tree.Map
+	err = document.Decode(encoded, &decoded)
+	return decoded["value"], err == nil
 }
 
-func (c Checker) checkMap(entries tree.Map, t *Type, at report.Place) tree.Map {
+func (w *walk) checkMap(entries tree.Map, t *Type, path []step) tree.Map {
 	checked := make(tree.Map, len(entries))
+	var unknown []string
 	for key, value := range entries {
-		entryType := t.elem()
-		var entryAt report.Place
+		entryPath, entryType := append(path, step{within: t.Kind, name: key}), t.elem()
 		if t.Kind == Object {
-			entryAt = at.Child(key)
-			entryType = c.field(t, key, entryAt)
-		} else {
-			entryAt = at.Key(key)
+			if entryType = t.Fields[key]; entryType == nil {
+				unknown, entryType = append(unknown, key), anything
+			}
 		}
 		if len(key) > maxKeyLength || !utf8.ValidString(key) {
-			c.Report.Errorf(entryAt, node.CodeInvalid, "the key is too long or not UTF-8")
-		} else if value = c.Check(value, entryType, entryAt); value != nil {
+			w.Report.Errorf(w.place(entryPath), node.CodeInvalid, "the key is too long or not UTF-8")
+		} else if value = w.check(value, entryType, entryPath); value != nil {
 			checked[key] = value
 		}
+	}
+	if unknown != nil {
+		w.reportUnknown(unknown, t, w.place(path))
 	}
 	return checked
 }
 
-func (c Checker) field(object *Type, name string, at report.Place) *Type {
-	if t := object.Fields[name]; t != nil {
-		return t
+func (w *walk) reportUnknown(names []string, object *Type, at report.Place) {
+	slices.Sort(names)
+	for _, name := range names {
+		if w.Report.Full() {
+			return
+		}
+		hint := suggest.Hint(name, maps.Keys(object.Fields))
+		if w.RefuseUnknown {
+			w.Report.Errorf(at.Child(name), node.CodeUnknownField, "unknown field%s", hint)
+		} else {
+			w.Report.Warnf(at.Child(name), node.CodeUnknownField, "unknown field, which the node ignores unless it is newer than this renderer%s", hint)
+		}
 	}
-	if c.Report.Full() {
-		return anything
-	}
-	nearest, _ := suggest.Nearest(name, maps.Keys(object.Fields))
-	if c.RefuseUnknown {
-		c.Report.Errorf(at, node.CodeUnknownField, "unknown field; the nearest known one is %s", nearest)
-	} else {
-		c.Report.Warnf(at, node.CodeUnknownField,
-			"unknown field, which the node ignores unless it is newer than this renderer; the nearest known one is %s", nearest)
-	}
-	return anything
 }
 
-func (c Checker) checkList(items []any, t *Type, at report.Place) []any {
+func (w *walk) checkList(items []any, t *Type, path []step) []any {
 	checked := make([]any, 0, len(items))
 	for i, item := range items {
+		itemPath := append(path, step{within: List, index: i})
 		if item == nil {
-			c.Report.Errorf(at.Index(i), node.CodeRequired, "is empty; remove the item")
-		} else if item = c.Check(item, t.elem(), at.Index(i)); item != nil {
+			w.Report.Errorf(w.place(itemPath), node.CodeRequired, "is empty; remove the item")
+		} else if item = w.check(item, t.elem(), itemPath); item != nil {
 			checked = append(checked, item)
 		}
 	}
@@ -166,8 +198,8 @@ func (c Checker) scalar(value any, t *Type) any {
 		}
 		return value
 	case Bool:
-		if c.Coerce || given == Bool {
-			return parseBool(text)
+		if on, ok := document.Bool(text); ok && (c.Coerce || given == Bool) {
+			return on
 		}
 	case Int:
 		if number, ok := parseNumber(text).(int64); ok && t.Min <= number && number <= t.Max && (c.Coerce || given == Float) {
@@ -210,20 +242,6 @@ func parseNumber(text string) any {
 	default:
 		return number
 	}
-}
-
-// parseBool also knows the words of YAML 1.1.
-func parseBool(text string) any {
-	switch strings.ToLower(text) {
-	case "yes", "on":
-		return true
-	case "no", "off":
-		return false
-	}
-	if value, err := strconv.ParseBool(text); err == nil {
-		return value
-	}
-	return nil
 }
 
 // ParseQuantity reads a Kubernetes quantity. It refuses long exponents, for

@@ -3,10 +3,10 @@
 package schema
 
 import (
-	"encoding/json"
 	"reflect"
 	"strings"
 
+	json "github.com/go-json-experiment/json/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
@@ -34,6 +34,8 @@ type Type struct {
 	// Min and Max bound an Int.
 	Min int64 `json:"min,omitempty"`
 	Max int64 `json:"max,omitempty"`
+	// Pointer is set where the node can tell a zero from a field that is left out.
+	Pointer bool `json:"pointer,omitempty"`
 	// Elem is the type of a List's items or a Map's values.
 	Elem *Type `json:"elem,omitempty"`
 	// Fields are an Object's, by JSON name.
@@ -55,7 +57,9 @@ func For[T any]() *Type { return describe(reflect.TypeFor[T]()) }
 func describe(t reflect.Type) *Type {
 	switch {
 	case t.Kind() == reflect.Pointer:
-		return describe(t.Elem())
+		described := describe(t.Elem())
+		described.Pointer = true
+		return described
 	case t == reflect.TypeFor[metav1.Duration]():
 		return &Type{Kind: Duration}
 	case t == reflect.TypeFor[resource.Quantity]():
