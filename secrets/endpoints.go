@@ -3,10 +3,11 @@ package secrets
 import (
 	"errors"
 	"fmt"
-	"net/url"
 	"strings"
 
 	"github.com/userdataserver/userdata-server/internal/base/secretref"
+
+	"github.com/userdataserver/userdata-server/internal/base/httpurl"
 )
 
 // The service ids that matter here. A list shared with Cluster API has others too.
@@ -63,7 +64,6 @@ func (e endpoints) add(region, pair string) error {
 }
 
 func isEndpoint(text string) bool {
-	u, err := url.Parse(text)
-	return err == nil && (u.Scheme == "https" || u.Scheme == "http") &&
-		u.Hostname() != "" && u.User == nil && !strings.ContainsAny(text, "?#")
+	u := httpurl.Parse(text)
+	return u != nil && u.User == nil && !strings.ContainsAny(text, "?#")
 }

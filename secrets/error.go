@@ -33,7 +33,7 @@ func errorf(cause Cause, format string, args ...any) *Error {
 
 func (e *Error) Error() string { return e.Message }
 
-// Temporary reports whether the fault lies on the way to Secrets Manager, and
+// Temporary reports whether the cause lies on the way to Secrets Manager, and
 // not with the reference or the secret.
 func (e *Error) Temporary() bool {
 	switch e.Cause {

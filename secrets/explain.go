@@ -43,8 +43,11 @@ func explainFetch(err error, id string) *failure {
 	case "InvalidParameterException", "ValidationException":
 		return refusal(errorf(CauseInvalid, "AWS refused the reference to secret %q (%s); check the id, versionStage and versionId", id, code))
 	case "UnrecognizedClientException", "InvalidClientTokenId", "InvalidSignatureException", "SignatureDoesNotMatch",
-		"IncompleteSignature", "ExpiredTokenException", "ExpiredToken", "RequestExpired":
+		"IncompleteSignature":
 		return refusal(errorf(CauseCredentials, "Secrets Manager refused the AWS credentials (%s); check that they are current and for this partition, and check the clock", code))
+	case "ExpiredTokenException", "ExpiredToken", "RequestExpired":
+		// Nobody has withdrawn the secret, so the cached value stays in use.
+		return outage(errorf(CauseCredentials, "the server's AWS credentials have expired (%s); check what renews them, and check the clock", code))
 	}
 	return outage(explainOutage(err, "Secrets Manager"))
 }
@@ -53,8 +56,10 @@ func explainFetch(err error, id string) *failure {
 func explainCredentials(err error) *failure {
 	switch code := errorCode(err); code {
 	case "AccessDenied", "AccessDeniedException", "InvalidIdentityToken", "IDPRejectedClaim",
-		"ExpiredTokenException", "ExpiredToken", "InvalidClientTokenId", "RegionDisabledException":
+		"InvalidClientTokenId", "RegionDisabledException":
 		return refusal(errorf(CauseCredentials, "AWS refused to issue credentials (%s); check the role's ARN, its trust policy and the token's audience", code))
+	case "ExpiredTokenException", "ExpiredToken", "RequestExpired":
+		return outage(errorf(CauseCredentials, "the token that the server gets AWS credentials with has expired (%s); check what renews it, and check the clock", code))
 	}
 	if call, ok := errors.AsType[*smithy.OperationError](err); ok && call.Service() == sts.ServiceID {
 		return outage(explainOutage(err, "STS"))

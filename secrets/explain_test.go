@@ -40,6 +40,7 @@ func TestAnswersOfSecretsManager(t *testing.T) {
 		"KMS":        {apiError(400, "DecryptionFailure"), CauseDenied, "kms:Decrypt", false, false},
 		"bad id":     {apiError(400, "ValidationException"), CauseInvalid, "versionId", false, false},
 		"revoked":    {apiError(400, "UnrecognizedClientException"), CauseCredentials, "Unrecognized", true, false},
+		"expired":    {apiError(400, "ExpiredTokenException"), CauseCredentials, "have expired", true, true},
 		"throttled":  {apiError(400, "ThrottlingException"), CauseThrottled, "--secret-ttl", true, true},
 		"broken":     {apiError(500, "InternalServiceError"), CauseUnreachable, "HTTP 500", true, true},
 		"web page":   {reply(403, "<html>"+canary), CauseUnreachable, "HTTP 403", true, true},
@@ -76,7 +77,7 @@ func TestAnswersOfSecretsManager(t *testing.T) {
 	}
 }
 
-func TestFaultsOnTheWay(t *testing.T) {
+func TestFailuresOnTheWay(t *testing.T) {
 	for name, tt := range map[string]struct {
 		arrange func(*testing.T, *fakeAWS)
 		cause   Cause

@@ -30,7 +30,7 @@ func (s *sdk) fetch(ctx context.Context, ref node.SecretRef) (string, *failure) 
 	if region = cmp.Or(region, options.Region); region == "" {
 		return "", outage(errorf(CauseCredentials, "no AWS region is configured; set AWS_REGION, or name the secret by its ARN"))
 	}
-	// Asking first tells a fault of STS from one of Secrets Manager. The SDK keeps the result.
+	// Asking first tells a failure of STS from one of Secrets Manager. The SDK keeps the result.
 	if _, err := options.Credentials.Retrieve(ctx); err != nil {
 		return "", explainCredentials(err)
 	}
@@ -39,8 +39,8 @@ func (s *sdk) fetch(ctx context.Context, ref node.SecretRef) (string, *failure) 
 
 // regionOf checks ref and returns its region, which is empty for the server's own.
 func (s *sdk) regionOf(ref node.SecretRef) (string, *Error) {
-	if faults := secretref.Check(node.Reference{Value: &node.Value{SecretRef: &ref}}); len(faults) > 0 {
-		return "", errorf(CauseInvalid, "%s %s", strings.TrimPrefix(faults[0].Field, ".secretRef."), faults[0].Message)
+	if findings := secretref.Check(node.Reference{Value: &node.Value{SecretRef: &ref}}); len(findings) > 0 {
+		return "", errorf(CauseInvalid, "%s %s", strings.TrimPrefix(findings[0].Field, ".secretRef."), findings[0].Message)
 	}
 	secret, _ := secretref.AddressOf(ref)
 	if secret.Region != "" && !awsRegion.MatchString(secret.Region) && s.endpoints[secret.Region][serviceSecretsManager] == "" {

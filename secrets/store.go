@@ -12,6 +12,7 @@ import (
 	"log/slog"
 	"time"
 
+	lru "github.com/hashicorp/golang-lru/v2"
 	"golang.org/x/sync/singleflight"
 
 	"github.com/userdataserver/userdata-server/render/node"
@@ -20,10 +21,12 @@ import (
 const (
 	// fetchTimeout covers the configuration, credentials and retries of one fetch.
 	fetchTimeout = 3500 * time.Millisecond
-	// After a refresh has failed, callers get the stale value without waiting for
-	// outageMemory, and a refresh runs in the background every outageRetry.
+	// After a refresh has failed, callers get the stale value without waiting, for
+	// as long as outageMemory, and a refresh runs in the background every outageRetry.
 	outageMemory = 30 * time.Second
 	outageRetry  = 5 * time.Second
+	// refusalTTL is how long AWS is not asked again about a secret that is missing or denied.
+	refusalTTL = 5 * time.Second
 )
 
 // What OnLookup is told when there is a value.
@@ -53,10 +56,17 @@ type Config struct {
 
 // Store reads secrets. It is safe for concurrent use.
 type Store struct {
-	config  Config
-	fetch   func(context.Context, node.SecretRef) (string, *failure)
-	cache   *cache
-	flights singleflight.Group
+	config Config
+	fetch  func(context.Context, node.SecretRef) (string, *failure)
+	cache  *cache
+	// refusals are kept apart from the cache, so that they can't push values out of it.
+	refusals *lru.Cache[key, cachedRefusal]
+	flights  singleflight.Group
+}
+
+type cachedRefusal struct {
+	err     *Error
+	expires time.Time
 }
 
 // New checks config, AWS_CA_BUNDLE and the proxy variables. It uses no network:
@@ -82,7 +92,8 @@ func New(config Config) (*Store, error) {
 		config.OnLookup = func(string) {}
 	}
 	aws := &sdk{roots: roots, proxy: proxy, endpoints: endpoints, logger: config.Logger}
-	return &Store{config: config, fetch: aws.fetch, cache: newCache(config.OnEvict)}, nil
+	refusals, err := lru.New[key, cachedRefusal](maxCacheEntries)
+	return &Store{config: config, fetch: aws.fetch, cache: newCache(config.OnEvict), refusals: refusals}, err
 }
 
 // Get returns a secret's string or binary value, or the member that ref.JSONKey
@@ -175,11 +186,17 @@ func (s *Store) refresh(ctx context.Context, k key, ref node.SecretRef) result {
 	if cached, ok := s.cache.get(k); ok && s.isFresh(cached) {
 		return result{value: cached.value, outcome: outcomeHit}
 	}
+	if refused, ok := s.refusals.Get(k); ok && time.Now().Before(refused.expires) {
+		return result{err: refused.err}
+	}
 	text, failed := s.fetch(ctx, ref)
 	if failed == nil {
 		fetched := newValue(text)
 		s.cache.put(k, fetched)
 		return result{value: fetched, outcome: outcomeFetched}
+	}
+	if failed.refused {
+		s.refusals.Add(k, cachedRefusal{failed.err, time.Now().Add(refusalTTL)})
 	}
 	fallback := s.staleOr(k, failed.err)
 	if failed.refused || fallback.err != nil {

@@ -200,8 +200,24 @@ func TestRefusalEvicts(t *testing.T) {
 		s.expect(t, plainRef, "", "denied")
 		s.expect(t, plainRef, "", "denied")
 		s.answers("", outage(errorf(CauseUnreachable, "down")))
+		time.Sleep(refusalTTL)
 		s.expect(t, plainRef, "", "unreachable")
-		s.expectCounts(t, 4, 1)
+		s.expectCounts(t, 3, 1)
+	})
+}
+
+func TestAMissingSecretIsAskedForOnceInAWhile(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := newStubbed(t, "")
+		s.answers("", refusal(errorf(CauseNotFound, "no")))
+		for range 200 {
+			s.expect(t, plainRef, "", "not-found")
+		}
+		s.expectCounts(t, 1, 0)
+		s.answers("created", nil)
+		s.expect(t, node.SecretRef{ID: "other"}, "created", "fetched")
+		time.Sleep(refusalTTL)
+		s.expect(t, plainRef, "created", "fetched")
 	})
 }
 
