@@ -20,6 +20,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/userdataserver/userdata-server/internal/base/httpurl"
 	"github.com/userdataserver/userdata-server/internal/base/jsonenc"
 	"github.com/userdataserver/userdata-server/render/node"
 )
@@ -47,9 +48,10 @@ type Client struct {
 
 // New checks the config. It uses no network.
 func New(config Config) (*Client, error) {
-	base, err := url.Parse(config.URL)
+	base := httpurl.Parse(config.URL)
+	var err error
 	switch {
-	case err != nil || base.Host == "" || base.Scheme != "http" && base.Scheme != "https":
+	case base == nil:
 		return nil, errors.New("client: URL must be such as https://userdata.example.com")
 	case config.Token != "" && config.TokenFile != "":
 		return nil, errors.New("client: set Token or TokenFile, not both")

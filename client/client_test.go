@@ -38,7 +38,7 @@ func newClient(t *testing.T, config client.Config) *client.Client {
 func TestAgainstTheServer(t *testing.T) {
 	ca, log := testpki.NewCA(t), slog.New(slog.DiscardHandler)
 	server := httptest.NewUnstartedServer(handlers.New(handlers.Config{
-		Pipeline: pipeline.New(pipeline.Config{}), MaxConcurrent: 1, Metrics: handlers.NewMetrics("test"), Log: log, Audit: io.Discard,
+		Pipeline: pipeline.New(pipeline.Config{}), MaxConcurrent: 1, Metrics: handlers.NewMetrics("test"), Log: log,
 	}).Handler(handlers.AllRoutes))
 	server.TLS = &tls.Config{Certificates: []tls.Certificate{ca.Server(t, "127.0.0.1").TLS}}
 	server.Config.ErrorLog = slog.NewLogLogger(log.Handler(), slog.LevelDebug)

@@ -10,37 +10,50 @@ import (
 	"github.com/userdataserver/userdata-server/internal/server/pipeline"
 )
 
-// audit writes the line that slog's JSON handler would. That handler's formatting
-// took a twentieth of a request.
-func (s *Server) audit(r *http.Request, request *pipeline.Request, o *outcome) {
-	buffer := newBuffer()
-	defer buffers.Put(buffer)
-	line := time.Now().AppendFormat(append(buffer[:0], `{"time":"`...), time.RFC3339Nano)
+// audit records a request that uses a secret, and withholds its answer if that
+// fails: no secret leaves without its audit line.
+func (s *Server) audit(x *exchange) {
+	if len(x.secretIDs) == 0 {
+		return
+	}
+	scratch := newBuffer()
+	defer buffers.Put(scratch)
+	if err := s.config.Audit(appendAuditLine(scratch[:0], x)); err != nil && x.problem == nil {
+		x.problem = newProblem(http.StatusServiceUnavailable, "the server can't write its audit log, so it serves no secret; check what reads its standard error")
+		x.problem.cause = err
+	}
+}
+
+// appendAuditLine gives what slog's JSON handler would, which took a tenth of a request's time.
+func appendAuditLine(line []byte, x *exchange) []byte {
+	line = time.Now().AppendFormat(append(line, `{"time":"`...), time.RFC3339Nano)
 	add := func(before, text string) {
 		line, _ = jsontext.AppendQuote(append(line, before...), text) // it replaces what is not UTF-8
 	}
-	add(`","level":"INFO","msg":"audit","client":`, request.Caller.Name)
-	add(`,"remote":`, r.RemoteAddr)
-	add(`,"secrets":[`, request.SecretIDs[0])
-	for _, id := range request.SecretIDs[1:] {
+	add(`","level":"INFO","msg":"audit","client":`, x.caller.Name)
+	add(`,"remote":`, x.r.RemoteAddr)
+	add(`,"secrets":[`, x.secretIDs[0])
+	for _, id := range x.secretIDs[1:] {
 		add(",", id)
 	}
-	add(`],"outcome":`, auditOutcome(request, o))
-	add(`,"route":`, o.route)
-	add(`,"family":`, o.family)
-	line = strconv.AppendInt(append(line, `,"status":`...), int64(o.status), 10)
-	_, _ = s.config.Audit.Write(append(line, "}\n"...)) // there is nowhere to report a log that fails
+	add(`],"outcome":`, auditOutcome(x))
+	add(`,"route":`, x.route)
+	add(`,"family":`, x.family)
+	line = strconv.AppendInt(append(line, `,"status":`...), int64(x.status()), 10)
+	return append(line, "}\n"...)
 }
 
-func auditOutcome(request *pipeline.Request, o *outcome) string {
+func auditOutcome(x *exchange) string {
 	switch {
-	case o.status == http.StatusForbidden:
+	case x.status() == http.StatusForbidden:
 		return "denied"
-	case o.problem != nil:
+	case x.problem != nil:
 		return "failed"
-	case request.Query.DryRun:
+	case x.query.DryRun:
 		return "dry-run"
-	case request.Query.Pointer:
+	case x.query.Format == pipeline.Explain:
+		return "explained"
+	case x.query.Pointer:
 		return "pointer"
 	default:
 		return "served"

@@ -6,23 +6,26 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"github.com/userdataserver/userdata-server/internal/server/pipeline"
+	"github.com/userdataserver/userdata-server/render"
 )
 
 // boot serves a pointer. The token is the node's only credential, so the path is never logged.
-func (s *Server) boot(w http.ResponseWriter, r *http.Request) {
-	s.exchange(w, r, "boot", func(request *pipeline.Request, _ *body) error {
-		redeemed, err := s.config.Pipeline.Redeem(chi.URLParam(r, "token"))
-		if err != nil {
-			return err
-		}
-		if *request = *redeemed; s.config.Clients == nil {
-			return nil
-		}
-		client := s.config.Clients().Named(request.Caller.Name)
+func (s *Server) boot(x *exchange) error {
+	claims, err := s.config.Pipeline.Redeem(chi.URLParam(x.r, "token"))
+	if err != nil {
+		return err
+	}
+	x.body, x.caller.Name = claims.Request, claims.Client
+	x.query = pipeline.Query{Format: pipeline.Raw, Params: render.Params{MaxSize: render.NoLimit, DryRun: claims.DryRun}}
+	if err := x.setFamily(claims.Family); err != nil {
+		return err
+	}
+	if s.config.Clients != nil {
+		client := s.config.Clients().Named(claims.Client)
 		if client == nil {
 			return newProblem(http.StatusForbidden, "the client that made this pointer is no longer known")
 		}
-		request.Caller.Grants = client
-		return nil
-	})
+		x.caller.Grants = client
+	}
+	return s.render(x)
 }

@@ -4,121 +4,107 @@ import (
 	"context"
 	"net/http"
 	"runtime"
-	"strconv"
 	"time"
 
-	"github.com/userdataserver/userdata-server/internal/server/connlimit"
-	"github.com/userdataserver/userdata-server/internal/server/cork"
+	"github.com/userdataserver/userdata-server/internal/server/admission"
 	"github.com/userdataserver/userdata-server/internal/server/pipeline"
-	"github.com/userdataserver/userdata-server/render"
 	"github.com/userdataserver/userdata-server/render/node"
 )
-
-// outcome is what is logged and counted of one request.
-type outcome struct {
-	route, family string
-	status        int
-	took          time.Duration
-	// One of output and problem is nil.
-	output  *pipeline.Output
-	problem *problem
-}
 
 // answerWithin leaves time to render and write within five seconds.
 const answerWithin = 4500 * time.Millisecond
 
-// exchange is what the rendering routes share. read fills in the request.
-func (s *Server) exchange(w http.ResponseWriter, r *http.Request, route string, read func(*pipeline.Request, *body) error) {
-	start := time.Now()
-	body := newBody()
-	defer s.bodies.release(body)
+// exchange is one request to a route that does work, and what is logged and counted of it.
+type exchange struct {
+	w     http.ResponseWriter
+	r     *http.Request
+	route string
+	start time.Time
 
-	var request pipeline.Request
-	o := outcome{route: route, family: unknownFamily, status: http.StatusOK}
-	err := read(&request, body)
-	if err == nil {
-		request.Deadline = start.Add(answerWithin)
-		o.output, err = s.run(r.Context(), &request)
-	}
-	if err != nil {
-		o.problem = problemOf(err)
-		o.status = o.problem.Status
-	}
-	if family, err := render.FamilyName(request.Family); err == nil {
-		o.family = family
-	}
-	// Recorded first, so that no secret leaves without its audit line.
-	o.took = time.Since(start)
-	s.config.Metrics.observe(&o)
-	s.log(r, &request, &o)
-	if o.problem != nil {
-		writeProblem(w, o.problem)
-	} else {
-		writeOutput(w, r, o.output)
-	}
-	// Go's scheduler would go on to this connection's next request, and on one
-	// busy processor leave some others waiting for seconds.
-	if o.took > time.Millisecond {
-		runtime.Gosched()
-	}
+	caller    pipeline.Caller
+	family    string
+	query     pipeline.Query
+	secretIDs []string
+
+	// in and out are pooled buffers, which hold an ordinary body and its answer.
+	in, out *buffer
+	body    []byte
+	// bodyClaim is nil unless the body has outgrown its buffer.
+	bodyClaim *admission.Claim
+	// ticket is valid while the request is in the queue.
+	ticket admission.Ticket
+
+	// Either problem is set, or the fields of the answer are.
+	problem     *problem
+	answer      []byte
+	contentType string
+	warnings    []node.Finding
+	// userDataSize is 0 for an answer that isn't userdata.
+	userDataSize int
+	// shared is nil unless the answer is large.
+	shared *sharedAnswer
 }
 
-// run counts a request only while it is ours to finish. One that is slow to send
-// or to read takes no place from the others.
-func (s *Server) run(ctx context.Context, request *pipeline.Request) (*pipeline.Output, error) {
-	defer s.admitted.Add(-1)
-	if s.admitted.Add(1) > int64(s.config.MaxConcurrent) {
-		return nil, overloaded("the server is at its limit of concurrent requests; try again")
+func (x *exchange) status() int {
+	if x.problem != nil {
+		return x.problem.Status
 	}
-	connlimit.Protect(ctx)
-	defer connlimit.Unprotect(ctx)
-	return s.config.Pipeline.Run(ctx, request)
+	return http.StatusOK
 }
 
-var noStore = []string{"no-store"}
+func (x *exchange) deadline() time.Time { return x.start.Add(answerWithin) }
 
-func writeOutput(w http.ResponseWriter, r *http.Request, output *pipeline.Output) {
-	buffer := newBuffer()
-	defer buffers.Put(buffer)
-	encoded, contentType := output.Encode(buffer[:0])
-	header := w.Header()
-	header["Content-Type"] = []string{contentType}
-	header["Content-Length"] = []string{strconv.Itoa(len(encoded))}
-	header["Cache-Control"] = noStore
-	if len(output.Warnings) > 0 {
-		header["Warning"] = warningHeaders(output.Warnings)
-	}
-	cork.Send(w, r, encoded)
-}
-
-// maxWarningBytes keeps the headers within the 4 KB that some proxies allow.
-const maxWarningBytes = 3500
-
-func warningHeaders(warnings []node.Finding) []string {
-	var headers []string
-	size := 0
-	for i, warning := range warnings {
-		header := warningHeader(warning.String() + " (" + string(warning.Code) + ")")
-		if size += len(header); size > maxWarningBytes {
-			return append(headers, warningHeader(strconv.Itoa(len(warnings)-i)+" more warnings; use format=json to see them all"))
+// serve makes a route of a function that either sets the exchange's answer, or fails.
+func (s *Server) serve(route string, handle func(*exchange) error) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		x := &exchange{w: w, r: r, route: route, start: time.Now(), family: unknownFamily, in: newBuffer(), out: newBuffer()}
+		defer s.release(x)
+		if err := handle(x); err != nil {
+			x.problem = problemOf(err)
 		}
-		headers = append(headers, header)
-	}
-	return headers
-}
-
-// warningHeader spells text as RFC 7234's quoted string, in printable ASCII.
-func warningHeader(text string) string {
-	header := append(make([]byte, 0, len(text)+16), `299 - "`...)
-	for _, c := range text {
-		switch {
-		case c == '"' || c == '\\':
-			header = append(header, '\\', byte(c))
-		case c < ' ' || c > '~':
-			header = append(header, '?')
-		default:
-			header = append(header, byte(c))
+		// A slow reader must not hold the memory of its request too.
+		x.releaseBody()
+		s.audit(x)
+		took := time.Since(x.start)
+		s.config.Metrics.observe(x, took)
+		s.log(x, took)
+		if x.problem != nil {
+			writeProblem(w, x.problem)
+		} else {
+			writeAnswer(x)
+		}
+		// Go's scheduler would go on to this connection's next request, and on one
+		// busy processor leave some others waiting for seconds.
+		if took > time.Millisecond {
+			runtime.Gosched()
 		}
 	}
-	return string(append(header, '"'))
+}
+
+func (s *Server) release(x *exchange) {
+	x.releaseBody()
+	s.answers.release(x)
+	buffers.Put(x.in)
+	buffers.Put(x.out)
+}
+
+// inQueue runs work, which sets the answer, when a processor is free. A request is
+// in the queue only while it waits for the server, so one that is slow to send or
+// to read takes no place from the others.
+func (s *Server) inQueue(x *exchange, work func(context.Context) error) (err error) {
+	if x.ticket, err = s.queue.Join(len(x.body) > largeBody, x.deadline()); err != nil {
+		return err
+	}
+	defer x.ticket.Leave()
+	ctx := x.r.Context()
+	connection := admission.ConnectionClaim(ctx)
+	connection.Protect(true)
+	defer connection.Protect(false)
+	if err := x.ticket.Wait(ctx); err != nil {
+		return err
+	}
+	if err := work(ctx); err != nil {
+		return err
+	}
+	return s.answers.hold(x)
 }

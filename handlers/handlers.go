@@ -3,7 +3,6 @@
 package handlers
 
 import (
-	"io"
 	"log/slog"
 	"net/http"
 	"runtime/debug"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/go-chi/chi/v5"
 
+	"github.com/userdataserver/userdata-server/internal/server/admission"
 	"github.com/userdataserver/userdata-server/internal/server/clients"
 	"github.com/userdataserver/userdata-server/internal/server/pipeline"
 )
@@ -22,32 +22,35 @@ type Config struct {
 	Clients func() *clients.Set
 	// Reviewer is nil outside Kubernetes.
 	Reviewer *clients.TokenReviewer
-	// MaxConcurrent is the number of requests at work or waiting for it, past
+	// MaxConcurrent is the number of requests running or waiting to, past
 	// which the answer is 503.
 	MaxConcurrent int
 	Metrics       *Metrics
 	Log           *slog.Logger
-	// Audit gets a line for each request that uses a secret, in one Write, which
-	// must be safe for concurrent use.
-	Audit   io.Writer
+	// Audit writes the line of a request that uses a secret, and must be safe for
+	// concurrent use. If it fails, so does the request.
+	Audit   func(line []byte) error
 	Version string
 }
 
 // Server holds what the handlers share.
 type Server struct {
-	config    Config
-	draining  atomic.Bool
-	admitted  atomic.Int64
-	bodies    bodyReader
-	lastQuery atomic.Pointer[parsedQuery]
+	config   Config
+	draining atomic.Bool
+	queue    *admission.Queue
+	bodies   *admission.Budget
+	answers  *answers
 	// lastOverloadLog is in seconds since 1970.
 	lastOverloadLog atomic.Int64
 }
 
 // New returns a Server.
 func New(config Config) *Server {
-	s := &Server{config: config}
-	config.Metrics.watchInFlight(func() float64 { return float64(s.admitted.Load()) })
+	s := &Server{
+		config: config, queue: admission.NewQueue(config.MaxConcurrent),
+		bodies: admission.NewBudget(bodyMemory, bodyStalledAfter), answers: newAnswers(),
+	}
+	config.Metrics.watch(s)
 	return s
 }
 
@@ -74,12 +77,12 @@ func (s *Server) Handler(routes Routes) chi.Router {
 		}
 	}
 	if routes&APIRoutes != 0 {
-		router.Post("/v1/userdata/{family}", s.userdata)
+		router.Post("/v1/userdata/{family}", s.serve("userdata", s.userdata))
 	}
 	get(APIRoutes, "/", s.index)
 	get(APIRoutes, "/v1/families", families)
 	get(APIRoutes, "/openapi.json", openAPI)
-	get(BootRoutes, pipeline.BootPath+"{token}", s.boot)
+	get(BootRoutes, pipeline.BootPath+"{token}", s.serve("boot", s.boot))
 	get(MetricsRoutes, "/metrics", s.config.Metrics.handler().ServeHTTP)
 	get(ProbeRoutes, "/healthz", healthz)
 	get(ProbeRoutes, "/readyz", s.readyz)

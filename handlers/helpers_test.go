@@ -70,6 +70,15 @@ type fixture struct {
 	secrets fakeSecrets
 	logs    bytes.Buffer
 	token   string
+	// auditErr, unless nil, is what writing an audit line gives.
+	auditErr error
+}
+
+func (f *fixture) audit(line []byte) error {
+	if f.auditErr == nil {
+		f.logs.Write(line)
+	}
+	return f.auditErr
 }
 
 func write(t *testing.T, content string) string {
@@ -98,7 +107,7 @@ func newFixture(t *testing.T, clientsYAML string) *fixture {
 	}
 	log := slog.New(slog.NewJSONHandler(&f.logs, &slog.HandlerOptions{Level: slog.LevelDebug}))
 	config := handlers.Config{
-		MaxConcurrent: 1, Metrics: handlers.NewMetrics("test"), Log: log, Audit: &f.logs, Version: "test",
+		MaxConcurrent: 1, Metrics: handlers.NewMetrics("test"), Log: log, Audit: f.audit, Version: "test",
 		Pipeline: pipeline.New(pipeline.Config{
 			Profiles: func() *profiles.Set { return set }, Secrets: &f.secrets,
 			Pointers: &pipeline.Pointers{Keys: func() *pointer.Keys { return keys }, PublicURL: "https://boot.example.com/", MaxTTL: time.Hour},

@@ -3,6 +3,7 @@ package handlers
 import (
 	"net/http"
 	"strconv"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
@@ -21,12 +22,14 @@ type Metrics struct {
 
 	requests, warnings, reloads, secretLookups *prometheus.CounterVec
 	configValid                                *prometheus.GaugeVec
+	droppedLogLines                            prometheus.Counter
 	families                                   map[string]familyMetrics
 }
 
 // familyMetrics are looked up once, not on each request.
 type familyMetrics struct {
 	duration, size prometheus.Observer
+	served         prometheus.Counter
 }
 
 // NewMetrics returns metrics in a registry of their own.
@@ -37,10 +40,13 @@ func NewMetrics(version string) *Metrics {
 	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
 		return with.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels)
 	}
-	m.requests = counter("userdata_requests_total", "Requests for userdata, by HTTP status.", "route", "family", "code")
+	m.requests = counter("userdata_requests_total", "Requests, by route and HTTP status.", "route", "family", "code")
 	m.warnings = counter("userdata_warnings_total", "Warnings returned with userdata.", "family", "code")
 	m.reloads = counter("userdata_config_reloads_total", "Reloads of changed files.", "config", "result")
 	m.secretLookups = counter("userdata_secret_lookups_total", "Lookups of secrets: hit, fetched, stale, or the cause of a failure.", "outcome")
+	m.droppedLogLines = with.NewCounter(prometheus.CounterOpts{
+		Name: "userdata_log_lines_dropped_total", Help: "Log lines that standard error didn't take. Requests that need an audit line fail meanwhile.",
+	})
 	m.configValid = with.NewGaugeVec(prometheus.GaugeOpts{
 		Name: "userdata_config_valid", Help: "0 while the files on disk are bad and the last good ones are served.",
 	}, []string{"config"})
@@ -58,8 +64,9 @@ func NewMetrics(version string) *Metrics {
 	}, []string{"family"})
 	m.families[unknownFamily] = familyMetrics{duration: durations.WithLabelValues(unknownFamily)}
 	for _, family := range render.Families() {
-		m.families[family.Name] = familyMetrics{durations.WithLabelValues(family.Name), sizes.WithLabelValues(family.Name)}
-		m.requests.WithLabelValues("userdata", family.Name, "200") // so that rate() sees the first request
+		m.families[family.Name] = familyMetrics{
+			durations.WithLabelValues(family.Name), sizes.WithLabelValues(family.Name), m.requests.WithLabelValues("userdata", family.Name, "200"),
+		}
 	}
 	return m
 }
@@ -83,22 +90,36 @@ func (m *Metrics) ConfigReloaded(config string, err error) {
 // SecretLookup records one lookup.
 func (m *Metrics) SecretLookup(outcome string) { m.secretLookups.WithLabelValues(outcome).Inc() }
 
-func (m *Metrics) watchInFlight(count func() float64) {
-	promauto.With(m.registry).NewGaugeFunc(prometheus.GaugeOpts{
-		Name: "userdata_requests_in_flight", Help: "Requests at work or waiting for it.",
-	}, count)
+// LogLinesDropped records lines that standard error didn't take.
+func (m *Metrics) LogLinesDropped(lines int) { m.droppedLogLines.Add(float64(lines)) }
+
+func (m *Metrics) watch(s *Server) {
+	gauge := func(name, help string, labels prometheus.Labels, value func() int) {
+		promauto.With(m.registry).NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help, ConstLabels: labels}, func() float64 { return float64(value()) })
+	}
+	gauge("userdata_requests_in_flight", "Requests that are running, waiting to run, or having a large answer written.", nil,
+		func() int { return s.queue.Len() + s.answers.beingWritten() })
+	const held, heldHelp = "userdata_held_bytes", "Memory held by large bodies and answers, each within its budget."
+	gauge(held, heldHelp, prometheus.Labels{"by": "bodies"}, s.bodies.Used)
+	gauge(held, heldHelp, prometheus.Labels{"by": "answers"}, s.answers.budget.Used)
 }
 
-func (m *Metrics) observe(o *outcome) {
-	m.requests.WithLabelValues(o.route, o.family, strconv.Itoa(o.status)).Inc()
-	family := m.families[o.family]
-	family.duration.Observe(o.took.Seconds())
-	if o.output == nil {
+func (m *Metrics) observe(x *exchange, took time.Duration) {
+	family := m.families[x.family]
+	family.duration.Observe(took.Seconds())
+	if x.route == "userdata" && x.problem == nil {
+		family.served.Inc()
+	} else {
+		m.requests.WithLabelValues(x.route, x.family, strconv.Itoa(x.status())).Inc()
+	}
+	if x.problem != nil {
 		return
 	}
-	family.size.Observe(float64(len(o.output.UserData)))
-	for _, warning := range o.output.Warnings {
-		m.warnings.WithLabelValues(o.family, string(warning.Code)).Inc()
+	if x.userDataSize > 0 {
+		family.size.Observe(float64(x.userDataSize))
+	}
+	for _, warning := range x.warnings {
+		m.warnings.WithLabelValues(x.family, string(warning.Code)).Inc()
 	}
 }
 

@@ -18,8 +18,8 @@ paths:
           schema: {$ref: "#/components/schemas/FamilyName"}
         - name: format
           in: query
-          description: raw is what the node reads, base64 what the EC2 API takes, json the envelope, capi a Cluster API Secret.
-          schema: {type: string, enum: [raw, base64, json, capi], default: raw}
+          description: raw is what the node reads, base64 what the EC2 API takes, json the envelope, capi a Cluster API Secret, explain the node's settings and their sources.
+          schema: {type: string, enum: [raw, base64, json, capi, explain], default: raw}
         - name: delivery
           in: query
           description: pointer returns small userdata that makes the node fetch the rest at boot (ignition, eks).
@@ -72,6 +72,7 @@ paths:
                 oneOf:
                   - $ref: "#/components/schemas/Envelope"
                   - $ref: "#/components/schemas/ClusterAPISecret"
+                  - $ref: "#/components/schemas/Report"
             text/plain: {}
             application/toml: {}
             application/vnd.coreos.ignition+json: {}
@@ -89,7 +90,7 @@ paths:
         "413": {description: The body is over 1 MiB., content: *problem}
         "422": {description: "Invalid options, output over maxSize, or a secret that is missing or denied by AWS.", content: *problem}
         "503": &unavailable
-          description: Overload, or Secrets Manager or the Kubernetes API can't be reached.
+          description: Overload, Secrets Manager or the Kubernetes API can't be reached, or the audit log can't be written.
           headers:
             Retry-After:
               required: true

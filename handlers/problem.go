@@ -4,19 +4,11 @@ import (
 	"errors"
 	"net/http"
 
+	"github.com/userdataserver/userdata-server/internal/base/jsonenc"
+	"github.com/userdataserver/userdata-server/internal/server/admission"
 	"github.com/userdataserver/userdata-server/internal/server/pipeline"
 	"github.com/userdataserver/userdata-server/render/node"
 )
-
-// Overload is 503 and never 429, because Ignition gives up on any 4xx.
-var statuses = map[pipeline.Kind]int{
-	pipeline.Unreadable:  http.StatusBadRequest,
-	pipeline.Forbidden:   http.StatusForbidden,
-	pipeline.NotFound:    http.StatusNotFound,
-	pipeline.Invalid:     http.StatusUnprocessableEntity,
-	pipeline.Unavailable: http.StatusServiceUnavailable,
-	pipeline.Overloaded:  http.StatusServiceUnavailable,
-}
 
 // problem is an error with its HTTP answer.
 type problem struct {
@@ -29,23 +21,27 @@ type problem struct {
 func (p *problem) Error() string { return p.Detail }
 
 func newProblem(status int, detail string) *problem {
-	return &problem{Problem: node.Problem{Type: "about:blank", Title: http.StatusText(status), Status: status, Detail: detail}}
+	return problemOf(&pipeline.Error{Kind: pipeline.Kind(status), Detail: detail})
 }
 
-func overloaded(detail string) error {
-	return &pipeline.Error{Kind: pipeline.Overloaded, Detail: detail}
+// overloaded is 503 and never 429, because Ignition gives up on any 4xx.
+func overloaded(detail string) *problem {
+	p := newProblem(http.StatusServiceUnavailable, detail)
+	p.overload = true
+	return p
 }
 
 func problemOf(err error) *problem {
-	if p, ok := errors.AsType[*problem](err); ok {
-		return p
+	if failure, ok := errors.AsType[*pipeline.Error](err); ok {
+		return &problem{Problem: failure.Problem()}
 	}
-	failure, ok := errors.AsType[*pipeline.Error](err)
+	if errors.Is(err, admission.ErrFull) || errors.Is(err, admission.ErrBusy) {
+		return overloaded(err.Error())
+	}
+	p, ok := errors.AsType[*problem](err)
 	if !ok {
-		panic(err) // every step returns one of the two
+		panic(err) // every step returns one of these
 	}
-	p := newProblem(statuses[failure.Kind], failure.Detail)
-	p.Errors, p.overload = failure.Findings, failure.Kind == pipeline.Overloaded
 	return p
 }
 
@@ -60,5 +56,5 @@ func writeProblem(w http.ResponseWriter, p *problem) {
 		header.Set("Retry-After", "1")
 	}
 	w.WriteHeader(p.Status)
-	_, _ = w.Write(pipeline.AppendJSON(nil, p.Problem))
+	_, _ = w.Write(jsonenc.Indented(p.Problem))
 }

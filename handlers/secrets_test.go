@@ -2,6 +2,7 @@ package handlers_test
 
 import (
 	"encoding/json"
+	"io"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -64,7 +65,7 @@ func TestWhoMayHaveWhat(t *testing.T) {
 	}
 }
 
-func TestOnlySecretsThatAreNotAtHandAreFetched(t *testing.T) {
+func TestOnlySecretsThatAreNotCachedAreFetched(t *testing.T) {
 	f := newFixture(t, clientsFile)
 	answer := f.post("eks", "profiles: [demo]\nfiles: [{path: /a, content: {secretRef: {id: ok/cached}}}, {path: /b, content: {secretRef: {id: ok/b}}}]")
 	if expect(t, answer, 200); strings.Count(answer.Body.String(), canary) != 2 || f.secrets.calls.Load() != 1 {
@@ -93,7 +94,7 @@ func TestTheAuditLineIsJSONWhateverTheClientsName(t *testing.T) {
 	}
 }
 
-func TestAMissingSecretHidesNoOtherFault(t *testing.T) {
+func TestAMissingSecretHidesNoOtherError(t *testing.T) {
 	f := newFixture(t, clientsFile)
 	expect(t, f.post("eks", withSecret("{id: ok/gone}")+"\nlabels: {password=hunter2: }"), 422, "not found", "labels[password=hunter2]")
 	if hasAll(t, f.logs.String(), "invalid labels"); strings.Contains(f.logs.String(), "hunter2") {
@@ -118,4 +119,26 @@ func TestARefusalDoesNotTellWhatExists(t *testing.T) {
 	if strings.ReplaceAll(exists, "cilium", "absent") != absent {
 		t.Errorf("%s\n%s", exists, absent)
 	}
+}
+
+func TestNoSecretLeavesWithoutItsAuditLine(t *testing.T) {
+	f := newFixture(t, clientsFile)
+	f.auditErr = io.ErrClosedPipe
+	answer := f.post("eks", withSecret("{id: ok/a}"))
+	if expect(t, answer, 503, "audit log"); strings.Contains(answer.Body.String(), canary) {
+		t.Error("the secret was served")
+	}
+	expect(t, f.post("eks", withSecret("{id: other}")), 403)
+	expect(t, f.post("eks", "profiles: [demo]"), 200)
+}
+
+func TestASecretReachesNoLaterRequest(t *testing.T) {
+	f := newFixture(t, clientsFile)
+	const request = `{"profiles": ["demo"], "files": [{"path": "/a", "content": {"secretRef": {"id": "ok/a"}}}]}`
+	for range 3 {
+		expect(t, f.post("eks", request), 200, canary)
+		expect(t, f.post("eks?dryRun=true", request), 200, "SECRET-PLACEHOLDER")
+	}
+	f.token = "guest-token"
+	expect(t, f.post("eks", request), 403)
 }

@@ -1,67 +1,87 @@
 package handlers
 
 import (
-	"errors"
+	"context"
 	"net/http"
 	"net/url"
 
 	"github.com/go-chi/chi/v5"
 
-	"github.com/userdataserver/userdata-server/internal/server/clients"
 	"github.com/userdataserver/userdata-server/internal/server/pipeline"
+	"github.com/userdataserver/userdata-server/render"
 )
 
-func (s *Server) userdata(w http.ResponseWriter, r *http.Request) {
-	s.exchange(w, r, "userdata", func(request *pipeline.Request, body *body) (err error) {
-		request.Family = chi.URLParam(r, "family")
-		if request.Caller, err = s.authenticate(r); err != nil {
-			return err
-		}
-		if request.Query, err = s.parseQuery(r.URL.RawQuery); err != nil {
-			return err
-		}
-		err = s.bodies.read(w, r, body)
-		request.Body = body.bytes
+func (s *Server) userdata(x *exchange) (err error) {
+	unknownFamily := x.setFamily(chi.URLParam(x.r, "family"))
+	if x.query, err = readRequest(s, x, pipeline.ParseQuery); err != nil {
 		return err
+	}
+	if unknownFamily != nil {
+		return unknownFamily
+	}
+	return s.render(x)
+}
+
+// readRequest authenticates the caller, and then reads the query and the body.
+func readRequest[Q any](s *Server, x *exchange, parseQuery func(url.Values) (Q, error)) (query Q, err error) {
+	if x.caller, err = s.authenticate(x.r); err != nil {
+		return query, err
+	}
+	values, err := url.ParseQuery(x.r.URL.RawQuery)
+	if err != nil {
+		return query, newProblem(http.StatusBadRequest, "the query can't be read: "+err.Error())
+	}
+	if query, err = parseQuery(values); err != nil {
+		return query, err
+	}
+	return query, s.readBody(x)
+}
+
+func (x *exchange) setFamily(name string) error {
+	family, err := render.FamilyName(name)
+	if err != nil {
+		return newProblem(http.StatusNotFound, err.Error())
+	}
+	x.family = family
+	return nil
+}
+
+// render answers with the userdata for the options in the body.
+func (s *Server) render(x *exchange) error {
+	return s.inQueue(x, func(ctx context.Context) error {
+		input, err := pipeline.Decode(x.body)
+		if err != nil {
+			return err
+		}
+		request := &pipeline.Request{Family: x.family, Input: input, Query: x.query, Caller: x.caller}
+		request.Query.Buffer = x.in[:0] // the body has been decoded
+		job, err := s.config.Pipeline.Prepare(request)
+		x.secretIDs = request.SecretIDs
+		if err != nil {
+			return err
+		}
+		if job.NeedsFetch() {
+			if err := x.fetchSecrets(ctx, job); err != nil {
+				return err
+			}
+		}
+		output, err := job.Render()
+		if err != nil {
+			return err
+		}
+		x.answer, x.contentType = output.Encode(x.out[:0])
+		x.warnings, x.userDataSize = output.Warnings, len(output.UserData)
+		return nil
 	})
 }
 
-// parsedQuery is a valid query and its text.
-type parsedQuery struct {
-	text  string
-	query pipeline.Query
-}
-
-// parseQuery keeps the last query, which the requests of a scale-up repeat.
-func (s *Server) parseQuery(text string) (pipeline.Query, error) {
-	if last := s.lastQuery.Load(); last != nil && last.text == text {
-		return last.query, nil
+// fetchSecrets lets other requests run while this one waits for AWS.
+func (x *exchange) fetchSecrets(ctx context.Context, job *pipeline.Job) error {
+	x.ticket.Pause()
+	ctx, cancel := context.WithDeadline(ctx, x.deadline())
+	defer cancel()
+	if err := job.FetchSecrets(ctx); err != nil {
+		return err
 	}
-	values, err := url.ParseQuery(text)
-	if err != nil {
-		return pipeline.Query{}, newProblem(http.StatusBadRequest, "the query can't be read: "+err.Error())
-	}
-	query, err := pipeline.ParseQuery(values)
-	if err == nil {
-		s.lastQuery.Store(&parsedQuery{text, query})
-	}
-	return query, err
-}
-
-func (s *Server) authenticate(r *http.Request) (pipeline.Caller, error) {
-	if s.config.Clients == nil {
-		return pipeline.Caller{}, nil
-	}
-	client, err := s.config.Clients().Authenticate(r, s.config.Reviewer)
-	switch {
-	case errors.Is(err, clients.ErrUnavailable):
-		unavailable := newProblem(http.StatusServiceUnavailable, clients.ErrUnavailable.Error()+"; try again")
-		unavailable.cause = err
-		return pipeline.Caller{}, unavailable
-	case err != nil:
-		unknown := newProblem(http.StatusUnauthorized, "unknown caller; send a client's token as Authorization: Bearer, or its certificate")
-		unknown.cause = err
-		return pipeline.Caller{}, unknown
-	}
-	return pipeline.Caller{Name: client.Name, Grants: client}, nil
+	return x.ticket.Wait(ctx)
 }

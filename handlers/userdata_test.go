@@ -117,7 +117,7 @@ func TestProblems(t *testing.T) {
 	}
 }
 
-func TestFaultsOfReadingAndOfMeaningComeTogether(t *testing.T) {
+func TestErrorsOfReadingAndOfMeaningComeTogether(t *testing.T) {
 	var got []string
 	for _, finding := range decode[node.Problem](t, newFixture(t, "").post("eks", "clusterName: [a]\nlables: {}\nclusterEndpoint: x\ntaints: [[]]")).Errors {
 		got = append(got, string(finding.Code)+" "+finding.Field)

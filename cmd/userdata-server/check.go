@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/alecthomas/kong"
+
 	"github.com/userdataserver/userdata-server/internal/server/clients"
 	"github.com/userdataserver/userdata-server/internal/server/profiles"
 )
@@ -13,19 +15,24 @@ type checkCommand struct {
 	clientsFlag
 }
 
-func (c *checkCommand) Run() error {
+func (c *checkCommand) Run(ctx *kong.Context) error {
+	if err := refuseRepeated(ctx, "profiles", "clients"); err != nil {
+		return err
+	}
 	if c.Profiles == "" && c.Clients == "" {
 		return errors.New("nothing to check; give --profiles DIR, --clients FILE or both")
 	}
 	var profilesErr, clientsErr error
 	if c.Profiles != "" {
 		var set *profiles.Set
-		if set, profilesErr = profiles.Load(c.Profiles); profilesErr == nil {
+		if set, profilesErr = loadProfiles(c.Profiles); profilesErr == nil {
 			fmt.Printf("%s: ok (profiles: %d)\n", c.Profiles, set.Len())
 		}
 	}
 	if c.Clients != "" {
-		if _, clientsErr = clients.Load(c.Clients); clientsErr == nil {
+		var set *clients.Set
+		if set, clientsErr = clients.Load(c.Clients); clientsErr == nil {
+			warn(set.Warnings()...)
 			fmt.Printf("%s: ok\n", c.Clients)
 		}
 	}

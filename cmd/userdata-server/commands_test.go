@@ -15,6 +15,7 @@ import (
 func TestCommands(t *testing.T) {
 	files := mount(t, t.TempDir(), map[string]string{
 		"bad.yaml": "options:\n  labels:\n    a b: c\n", "data.bin": "\x00\xff\r\n", "clients.txt": "clients:\n  - {name: a, commonName: a}\n",
+		"empty.sh": "", "cut.txt": "clients:\n  - name: a\n    token: to",
 	})
 	for _, c := range []struct {
 		args, stdin, stdout, stderr string
@@ -33,6 +34,20 @@ func TestCommands(t *testing.T) {
 		{"render custom --dry-run", "customUserData: {secretRef: {id: a}}", "SECRET-PLACEHOLDER:a", "(dry-run)", 0},
 		{"render eks", "{}", "", "error: caBundle: give the cluster's CA, as PEM or base64 of PEM\nerror: clusterEndpoint", 1},
 		{"render eks", "a: [", "", "line 1", 1},
+		{"render", "family: custom\ncustomUserData: a", "a", "", 0},
+		{"render", "customUserData: a", "", "error: family: name the family", 1},
+		{"render eks", "family: custom\ncustomUserData: a", "", "error: family: ", 1},
+		{"render " + example("eks.yaml"), "", "", "put -f in front", 1},
+		{"render eks --format explain --profiles " + example("profiles"), "profiles: [demo]", "profiles[demo]", "", 0},
+		{"render eks --explain --format json --profiles " + example("profiles"), "profiles: [demo]", `"source": "profiles[demo]"`, "", 0},
+		{"render eks --format json", "{}", `"field": "caBundle"`, "error: caBundle", 1},
+		{"render eks --format json -f absent", "", `"status": 400`, "no such file", 1},
+		{"render eks -f " + example("eks.yaml") + " --file " + example("eks.yaml"), "", "", "--file is given more than once", 1},
+		{"render eks -f " + example("eks.yaml") + " --user-data " + files + "/empty.sh", "", "bootstrap.sh", "--user-data is empty", 0},
+		{"render eks --strict --user-data= -f " + example("eks.yaml"), "", "", "--user-data is empty", 1},
+		{"render nodeadm", "kind: Config\nclusters: []", "", "a kubeconfig", 1},
+		{"render nodeadm -f " + files, "", "", "add --out", 1},
+		{"check --clients " + files + "/cut.txt", "", "ok", "line 3: the token has under 16 characters", 0},
 		{"render ubuntu", "", "", "unknown family", 1},
 		{"check --profiles " + example("profiles") + " --clients " + example("clients.yaml"), "", "ok (profiles: 2)", "", 0},
 		{"check --profiles " + files, "", "", "bad.yaml: line 3", 1},

@@ -2,16 +2,52 @@ package main
 
 import (
 	"errors"
-	"net/url"
+	"fmt"
+	"os"
+	"slices"
 	"time"
 
+	"github.com/alecthomas/kong"
+
+	"github.com/userdataserver/userdata-server/internal/base/httpurl"
 	"github.com/userdataserver/userdata-server/internal/server/pipeline"
+	"github.com/userdataserver/userdata-server/internal/server/profiles"
 )
 
 // The flags that several commands have.
 
 type profilesFlag struct {
 	Profiles string `env:"USERDATA_PROFILES" placeholder:"DIR" help:"Directory of profiles."`
+}
+
+// loadProfiles reads a directory once, and prints its warnings.
+func loadProfiles(dir string) (*profiles.Set, error) {
+	set, err := profiles.Load(dir)
+	if err == nil {
+		warn(set.Warnings()...)
+	}
+	return set, err
+}
+
+func warn(warnings ...string) {
+	for _, warning := range warnings {
+		fmt.Fprintln(os.Stderr, "warning:", warning)
+	}
+}
+
+// timesGiven counts a flag on the command line.
+func timesGiven(ctx *kong.Context, flag string) int {
+	return len(slices.DeleteFunc(slices.Clone(ctx.Path), func(p *kong.Path) bool { return p.Flag == nil || p.Flag.Name != flag }))
+}
+
+// refuseRepeated is for flags that name input, where letting the last one win would drop a file without a word.
+func refuseRepeated(ctx *kong.Context, flags ...string) error {
+	for _, flag := range flags {
+		if timesGiven(ctx, flag) > 1 {
+			return fmt.Errorf("--%s is given more than once, and takes one path; keep one", flag)
+		}
+	}
+	return nil
 }
 
 type clientsFlag struct {
@@ -37,8 +73,7 @@ func (f pointerFlags) pointers() (*pipeline.Pointers, error) {
 	if f.PointerKeys == "" || f.PublicURL == "" {
 		return nil, errors.New("--pointer-keys and --public-url go together; give both")
 	}
-	parsed, err := url.Parse(f.PublicURL)
-	if err != nil || parsed.Scheme != "https" && parsed.Scheme != "http" || parsed.Host == "" || parsed.User != nil || parsed.RawQuery+parsed.Fragment != "" {
+	if parsed := httpurl.Parse(f.PublicURL); parsed == nil || parsed.User != nil || parsed.RawQuery+parsed.Fragment != "" {
 		return nil, errors.New("--public-url must be a URL such as https://userdata.example.com, with no credentials or query")
 	}
 	if f.PointerMaxTTL <= 0 {

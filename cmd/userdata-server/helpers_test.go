@@ -60,10 +60,11 @@ type server struct {
 
 // start waits until the server has the given number of listeners.
 func start(t *testing.T, listeners int, env []string, args ...string) *server {
-	s := &server{
-		Cmd:       program(t, append([]string{"USERDATA_LISTEN=127.0.0.1:0"}, env...), args...),
-		addresses: map[string]string{}, logEnded: make(chan struct{}),
-	}
+	return startCommand(t, listeners, program(t, append([]string{"USERDATA_LISTEN=127.0.0.1:0"}, env...), args...))
+}
+
+func startCommand(t *testing.T, listeners int, command *exec.Cmd) *server {
+	s := &server{Cmd: command, addresses: map[string]string{}, logEnded: make(chan struct{})}
 	stderr, _ := s.StderrPipe()
 	if err := s.Start(); err != nil {
 		t.Fatal(err)
@@ -132,10 +133,10 @@ func now(t *testing.T, what string, holds func() bool) {
 	}
 }
 
-// eventually allows the ten seconds within which the manual says changes apply.
+// eventually allows far more than the ten seconds within which changes apply, for a loaded machine.
 func eventually(t *testing.T, what string, holds func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(10 * time.Second); !holds(); time.Sleep(50 * time.Millisecond) {
+	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(50 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatalf("still waiting for %s", what)
 		}

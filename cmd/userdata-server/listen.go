@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/userdataserver/userdata-server/handlers"
-	"github.com/userdataserver/userdata-server/internal/server/connlimit"
+	"github.com/userdataserver/userdata-server/internal/server/admission"
 	"github.com/userdataserver/userdata-server/internal/server/cork"
 )
 
@@ -30,6 +30,8 @@ const (
 	maxHeaderBytes = 16 << 10
 	// Each listener keeps this many connections for each of --max-concurrent, and at least minConnections.
 	connectionsPerRequest, minConnections = 2, 2048
+	// reservedDescriptors are for AWS, the API server and config files. They are at most a quarter of all.
+	reservedDescriptors = 256
 )
 
 // listener is one address and what it serves.
@@ -50,6 +52,22 @@ func (c *serveCommand) listeners(tlsConfig *tls.Config) []listener {
 		listeners = append(listeners, listener{"boot-listen", c.BootListen, handlers.BootRoutes, tlsConfig})
 	}
 	return listeners
+}
+
+// connectionLimit returns a listener's share of the descriptors, unless it needs fewer.
+func (c *serveCommand) connectionLimit(l listener, all []listener, descriptors int) int {
+	weight := func(l listener) int {
+		if l.routes&(handlers.APIRoutes|handlers.BootRoutes) == 0 {
+			return 1 // only probes and scrapes
+		}
+		return 8
+	}
+	total := 0
+	for _, other := range all {
+		total += weight(other)
+	}
+	share := (descriptors - min(reservedDescriptors, descriptors/4)) / total * weight(l)
+	return max(1, min(share, max(minConnections, connectionsPerRequest*c.MaxConcurrent)))
 }
 
 // serve runs until a signal, then drains.
@@ -73,7 +91,8 @@ func (c *serveCommand) serve(server *handlers.Server, tlsConfig *tls.Config, log
 	failed := make(chan error, len(listeners))
 	servers := make([]*http.Server, len(listeners))
 	for i, l := range listeners {
-		limit := connlimit.New(max(minConnections, connectionsPerRequest*c.MaxConcurrent))
+		connections := c.connectionLimit(l, listeners, descriptorLimit())
+		limit := admission.NewConnections(connections)
 		servers[i] = &http.Server{
 			Handler:           server.Handler(l.routes),
 			ReadHeaderTimeout: readHeaderTimeout, ReadTimeout: readTimeout, WriteTimeout: writeTimeout, IdleTimeout: idleTimeout,
@@ -85,7 +104,7 @@ func (c *serveCommand) serve(server *handlers.Server, tlsConfig *tls.Config, log
 			// These are mostly failed handshakes, which any port scan causes.
 			ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelDebug),
 		}
-		log.Info("listening", "flag", l.flag, "address", sockets[i].Addr().String(), "tls", l.tls != nil, "version", buildVersion())
+		log.Info("listening", "flag", l.flag, "address", sockets[i].Addr().String(), "tls", l.tls != nil, "connections", connections, "version", buildVersion())
 		go func() { failed <- servers[i].Serve(sockets[i]) }()
 	}
 

@@ -11,25 +11,32 @@ import (
 	"os"
 	"strconv"
 
+	"github.com/alecthomas/kong"
+
+	"github.com/userdataserver/userdata-server/internal/base/document"
+	"github.com/userdataserver/userdata-server/internal/base/jsonenc"
 	"github.com/userdataserver/userdata-server/internal/server/pipeline"
 	"github.com/userdataserver/userdata-server/internal/server/pointer"
 	"github.com/userdataserver/userdata-server/internal/server/profiles"
 	"github.com/userdataserver/userdata-server/render"
+	"github.com/userdataserver/userdata-server/render/node"
 	"github.com/userdataserver/userdata-server/secrets"
 )
 
 type renderCommand struct {
-	Family   string `arg:"" help:"eks, nodeadm, bottlerocket, windows, ignition or custom."`
-	File     string `short:"f" placeholder:"FILE" help:"The request, in JSON or YAML. The default is standard input."`
+	Family   string `arg:"" optional:"" help:"Such as nodeadm, eks, bottlerocket or kubeadm. The default is the request's family field."`
+	File     string `short:"f" placeholder:"FILE" help:"The request, in JSON or YAML, or a folder of requests. The default is standard input."`
+	Out      string `placeholder:"DIR" help:"Write a file for each request into this folder, or none if any fails."`
 	UserData string `placeholder:"FILE" help:"Supplies customUserData."`
+	Explain  bool   `help:"The same as --format explain. With --format json, print that report as JSON."`
 
 	// These are the server's query parameters, and are checked as those are.
-	Format    string `placeholder:"raw" help:"raw, base64, json or capi."`
+	Format    string `placeholder:"raw" help:"raw, base64, json, capi, or explain for the node's settings and their sources."`
 	Compress  string `placeholder:"never" help:"never, auto or always."`
 	MaxSize   string `aliases:"maxSize" placeholder:"16384" help:"Bytes before base64. 0 lifts the limit."`
 	Strict    bool   `help:"Make warnings errors."`
 	DryRun    bool   `aliases:"dryRun" help:"Fetch no secret, and show a placeholder for each."`
-	Name      string `help:"The Secret's name, for --format capi."`
+	Name      string `help:"The Secret's name, for --format capi. With --out, the default is the file's."`
 	Namespace string `help:"The Secret's namespace, for --format capi."`
 	Delivery  string `placeholder:"inline" help:"inline or pointer."`
 	ExpiresAt string `aliases:"expiresAt" placeholder:"RFC3339" help:"When a pointer stops working."`
@@ -38,37 +45,132 @@ type renderCommand struct {
 	profilesFlag
 	awsFlags
 	pointerFlags
+
+	// customData is the content of --user-data. It is nil without that flag.
+	customData *string
 }
 
-func (c *renderCommand) Run() error {
-	if _, err := render.FamilyName(c.Family); err != nil {
-		return err // before waiting for input
+func (c *renderCommand) Run(ctx *kong.Context) error {
+	err := c.run(ctx)
+	if err != nil && c.wantsJSON() {
+		failure, ok := errors.AsType[*pipeline.Error](err)
+		if !ok {
+			failure = &pipeline.Error{Kind: pipeline.Unreadable, Detail: err.Error()}
+		}
+		_, _ = os.Stdout.Write(jsonenc.Indented(failure.Problem())) // err is reported as text too
 	}
-	request := &pipeline.Request{Family: c.Family, Caller: pipeline.Operator(c.Client)}
-	var err error
-	if request.Query, err = pipeline.ParseQuery(c.query()); err != nil {
+	return err
+}
+
+func (c *renderCommand) wantsJSON() bool { return c.Format == string(pipeline.JSON) }
+
+func (c *renderCommand) run(ctx *kong.Context) error {
+	if err := c.checkFlags(ctx); err != nil {
 		return err
 	}
-	if c.Client != "" && !request.Query.Pointer {
-		return errors.New("--client has no effect without --delivery pointer; remove it")
-	}
-	if err := c.readInput(request); err != nil {
-		return err
+	if timesGiven(ctx, "user-data") > 0 {
+		if err := c.readCustomData(); err != nil {
+			return err
+		}
 	}
 	p, err := c.pipeline()
 	if err != nil {
 		return err
 	}
-	output, err := p.Run(context.Background(), request)
+	if c.Out != "" {
+		return c.renderToDir(p)
+	}
+	query, err := pipeline.ParseQuery(c.query())
 	if err != nil {
 		return err
 	}
+	body, err := c.readRequest()
+	if err != nil {
+		return err
+	}
+	output, err := c.render(p, query, body, "")
+	if err != nil {
+		return err
+	}
+	_, err = os.Stdout.Write(output)
+	return err
+}
+
+// checkFlags finds what it can before the command waits for input.
+func (c *renderCommand) checkFlags(ctx *kong.Context) error {
+	if err := refuseRepeated(ctx, "file", "user-data", "profiles", "out"); err != nil {
+		return err
+	}
+	_, unknownFamily := render.FamilyName(c.Family)
+	_, noSuchFile := os.Stat(c.Family)
+	switch {
+	case unknownFamily != nil && noSuchFile == nil:
+		return fmt.Errorf("%w; to render that file, put -f in front of it", unknownFamily)
+	case unknownFamily != nil && c.Family != "":
+		return unknownFamily
+	case c.Client != "" && c.Delivery != "pointer":
+		return errors.New("--client has no effect without --delivery pointer; remove it")
+	case c.Explain && c.Format != "" && c.Format != string(pipeline.Explain) && !c.wantsJSON():
+		return errors.New("--explain prints text, or JSON with --format json; remove --format")
+	case c.Out != "" && (c.File == "" || c.File == "-"):
+		return errors.New("--out names its files after the requests' own; give -f FILE or -f DIR")
+	case c.Out == "" && isDir(c.File):
+		return fmt.Errorf("%s is a folder; add --out DIR to render each request in it", c.File)
+	case c.Name != "" && isDir(c.File):
+		return errors.New("--name would give every Secret the same name; remove it, and each is named after its file")
+	}
+	return nil
+}
+
+// render returns one request's output, and prints its warnings after the prefix.
+func (c *renderCommand) render(p *pipeline.Pipeline, query pipeline.Query, body []byte, prefix string) ([]byte, error) {
+	input, err := pipeline.Decode(body)
+	if err != nil {
+		return nil, err
+	}
+	c.addCustomData(&input)
+	output, err := p.Run(context.Background(), &pipeline.Request{Family: c.Family, Input: input, Query: query, Caller: pipeline.Operator(c.Client)})
+	if err != nil {
+		return nil, err
+	}
+	if output.Report != nil && !c.wantsJSON() {
+		var text bytes.Buffer
+		err := writeReport(&text, output.Report)
+		return text.Bytes(), err
+	}
 	for _, warning := range output.Warnings {
-		fmt.Fprintf(os.Stderr, "warning: %s (%s)\n", warning, warning.Code)
+		warn(fmt.Sprintf("%s%s (%s)", prefix, warning, warning.Code))
 	}
 	encoded, _ := output.Encode(nil)
-	_, err = os.Stdout.Write(encoded)
+	return encoded, nil
+}
+
+func (c *renderCommand) readCustomData() error {
+	c.customData = new("")
+	if c.UserData == "" { // as from a shell variable that isn't set
+		return nil
+	}
+	data, err := os.ReadFile(c.UserData)
+	*c.customData = string(data)
 	return err
+}
+
+func (c *renderCommand) addCustomData(input *pipeline.Input) {
+	if c.customData == nil {
+		return
+	}
+	if len(bytes.TrimSpace(document.UTF8([]byte(*c.customData)))) == 0 {
+		input.Warnings = append(input.Warnings, node.Finding{
+			Code: node.CodeIgnored, Field: "customUserData", Message: "--user-data is empty, so it adds nothing; check the file, or remove the flag",
+		})
+	}
+	if *c.customData == "" {
+		return
+	}
+	if !input.Options.CustomUserData.IsZero() {
+		input.Errors = append(input.Errors, node.Finding{Code: node.CodeConflict, Field: "customUserData", Message: "is given by --user-data too; keep one"})
+	}
+	input.Options.CustomUserData = node.Text(*c.customData)
 }
 
 func (c *renderCommand) query() url.Values {
@@ -81,29 +183,25 @@ func (c *renderCommand) query() url.Values {
 			values.Set(name, value)
 		}
 	}
+	if c.Explain {
+		values.Set("format", string(pipeline.Explain))
+	}
 	return values
 }
 
-func (c *renderCommand) readInput(request *pipeline.Request) (err error) {
-	if c.UserData != "" {
-		data, err := os.ReadFile(c.UserData)
-		if err != nil {
-			return err
-		}
-		request.UserData = string(data)
-	}
+func (c *renderCommand) readRequest() (body []byte, err error) {
 	switch {
 	case c.File != "" && c.File != "-":
-		request.Body, err = os.ReadFile(c.File)
+		body, err = os.ReadFile(c.File)
 	case c.File == "-" || !isDevice(os.Stdin):
-		request.Body, err = io.ReadAll(os.Stdin)
+		body, err = io.ReadAll(os.Stdin)
 	case c.UserData == "":
-		return errors.New("no request; give -f FILE, or pipe one in")
+		return nil, errors.New("no request; give -f FILE, or pipe one in")
 	}
-	if c.UserData != "" && len(bytes.TrimSpace(request.Body)) == 0 {
-		request.Body = []byte("{}")
+	if c.UserData != "" && len(bytes.TrimSpace(body)) == 0 {
+		body = []byte("{}")
 	}
-	return err
+	return body, err
 }
 
 // isDevice is true of a terminal, where reading would look like a hang.
@@ -116,7 +214,7 @@ func (c *renderCommand) pipeline() (*pipeline.Pipeline, error) {
 	var config pipeline.Config
 	var err error
 	if c.Profiles != "" {
-		set, err := profiles.Load(c.Profiles)
+		set, err := loadProfiles(c.Profiles)
 		if err != nil {
 			return nil, err
 		}

@@ -6,13 +6,17 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"os/signal"
+	"syscall"
 	"time"
 
 	"github.com/userdataserver/userdata-server/handlers"
 	"github.com/userdataserver/userdata-server/internal/server/clients"
+	"github.com/userdataserver/userdata-server/internal/server/logwriter"
 	"github.com/userdataserver/userdata-server/internal/server/pipeline"
 	"github.com/userdataserver/userdata-server/internal/server/pointer"
 	"github.com/userdataserver/userdata-server/internal/server/profiles"
+	"github.com/userdataserver/userdata-server/internal/server/reload"
 	"github.com/userdataserver/userdata-server/secrets"
 )
 
@@ -31,7 +35,7 @@ type serveCommand struct {
 	SecretTTL      time.Duration `env:"USERDATA_SECRET_TTL" default:"5m" help:"How long a secret is used without asking AWS."`
 	SecretMaxStale time.Duration `env:"USERDATA_SECRET_MAX_STALE" default:"1h" help:"How much longer it is used while AWS can't be asked."`
 	pointerFlags
-	MaxConcurrent int           `env:"USERDATA_MAX_CONCURRENT" default:"1024" help:"Requests at work or waiting for it, past which the answer is 503."`
+	MaxConcurrent int           `env:"USERDATA_MAX_CONCURRENT" default:"1024" help:"Requests running or waiting to, past which the answer is 503."`
 	DrainDelay    time.Duration `env:"USERDATA_DRAIN_DELAY" default:"5s" help:"How long requests are still served after SIGTERM, while /readyz fails."`
 	LogLevel      slog.Level    `env:"USERDATA_LOG_LEVEL" default:"info" help:"debug, info, warn or error. debug logs every request."`
 }
@@ -43,11 +47,16 @@ func (c *serveCommand) Run() error {
 	tuneGC()
 	ctx, stopWatching := context.WithCancel(context.Background())
 	defer stopWatching()
+	// A log reader that has gone or stopped must neither kill nor block the server.
+	signal.Ignore(syscall.SIGPIPE)
+	metrics := handlers.NewMetrics(buildVersion())
+	stderr := logwriter.New(os.Stderr, metrics.LogLinesDropped)
+	defer stderr.Flush()
 	config := handlers.Config{
 		MaxConcurrent: c.MaxConcurrent,
-		Metrics:       handlers.NewMetrics(buildVersion()),
-		Log:           slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: c.LogLevel})),
-		Audit:         os.Stderr, // whatever the level
+		Metrics:       metrics,
+		Log:           slog.New(slog.NewJSONHandler(stderr, &slog.HandlerOptions{Level: c.LogLevel})),
+		Audit:         stderr.WriteAndWait, // whatever the level
 		Version:       buildVersion(),
 	}
 	w := watcher{ctx, config.Log, config.Metrics}
@@ -69,8 +78,7 @@ func (c *serveCommand) pipeline(w watcher) (*pipeline.Pipeline, error) {
 	var config pipeline.Config
 	var err error
 	if c.Profiles != "" {
-		load := func() (*profiles.Set, error) { return profiles.Load(c.Profiles) }
-		if config.Profiles, err = watch(w, "profiles", load, fixedPaths[profiles.Set](c.Profiles)); err != nil {
+		if config.Profiles, err = watchPaths(w, "profiles", profiles.NewLoader(c.Profiles).Load, c.Profiles); err != nil {
 			return nil, err
 		}
 	}
@@ -79,14 +87,14 @@ func (c *serveCommand) pipeline(w watcher) (*pipeline.Pipeline, error) {
 	}
 	if config.Pointers != nil {
 		load := func() (*pointer.Keys, error) { return pointer.LoadKeys(c.PointerKeys) }
-		if config.Pointers.Keys, err = watch(w, "pointer-keys", load, fixedPaths[pointer.Keys](c.PointerKeys)); err != nil {
+		if config.Pointers.Keys, err = watchPaths(w, "pointer-keys", load, c.PointerKeys); err != nil {
 			return nil, err
 		}
 	}
 	var p *pipeline.Pipeline
 	config.Secrets, err = secrets.New(secrets.Config{
 		CABundle: c.AWSCABundle, ServiceEndpoints: c.AWSServiceEndpoints, TTL: c.SecretTTL, MaxStale: c.SecretMaxStale,
-		Logger: w.log, OnLookup: w.metrics.SecretLookup, OnEvict: func() { p.Forget() },
+		Logger: w.log, OnLookup: w.metrics.SecretLookup, OnEvict: func() { p.ClearCache() },
 	})
 	p = pipeline.New(config)
 	return p, err
@@ -100,7 +108,7 @@ func (c *serveCommand) clients(w watcher) (func() *clients.Set, *clients.TokenRe
 	reviewer, noReviewer := clients.NewTokenReviewer(clients.ReviewerConfig{
 		Server: c.KubeServer, CAFile: c.KubeCAFile, TokenFile: c.KubeTokenFile, Audience: c.TokenAudience,
 	})
-	current, err := watch(w, "clients", func() (*clients.Set, error) {
+	value, err := reload.New(func() (*clients.Set, error) {
 		set, err := clients.Load(c.Clients)
 		switch {
 		case err != nil:
@@ -112,8 +120,11 @@ func (c *serveCommand) clients(w watcher) (func() *clients.Set, *clients.TokenRe
 		}
 		return set, nil
 	}, (*clients.Set).Files)
+	if err != nil {
+		return nil, nil, err
+	}
 	if c.TLSCert == "" {
 		w.log.Warn("tokens and secrets will cross the network in clear text; set --tls-cert and --tls-key unless a proxy provides TLS")
 	}
-	return current, reviewer, err
+	return watch(w, "clients", value), reviewer, nil
 }

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+
+	"github.com/userdataserver/userdata-server/internal/server/admission"
 )
 
 type tlsFlags struct {
@@ -26,13 +28,17 @@ func (f tlsFlags) tlsConfig(w watcher) (*tls.Config, error) {
 	if f.TLSClientCA != "" {
 		paths = append(paths, f.TLSClientCA)
 	}
-	current, err := watch(w, "tls", f.load, fixedPaths[tls.Config](paths...))
+	current, err := watchPaths(w, "tls", f.load, paths...)
 	if err != nil {
 		return nil, err
 	}
+	handshakes := admission.NewHandshakes(readTimeout)
 	return &tls.Config{
-		MinVersion:         tls.VersionTLS12,
-		GetConfigForClient: func(*tls.ClientHelloInfo) (*tls.Config, error) { return current(), nil },
+		MinVersion: tls.VersionTLS12,
+		GetConfigForClient: func(hello *tls.ClientHelloInfo) (*tls.Config, error) {
+			handshakes.Wait(hello)
+			return current(), nil
+		},
 	}, nil
 }
 

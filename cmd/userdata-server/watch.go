@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/userdataserver/userdata-server/handlers"
@@ -18,24 +19,57 @@ type watcher struct {
 	metrics *handlers.Metrics
 }
 
-// watch loads a value now, and again whenever its files change. It returns a
-// function that gives the last good one.
-func watch[T any](w watcher, name string, load func() (*T, error), paths func(*T) []string) (func() *T, error) {
-	value, err := reload.New(load, paths)
+// namedSet is a set of profiles or of clients.
+type namedSet interface {
+	// Names are sorted.
+	Names() []string
+	Warnings() []string
+}
+
+// watchPaths is watch for a value that always comes from the same paths.
+func watchPaths[T any](w watcher, name string, load func() (*T, error), paths ...string) (func() *T, error) {
+	value, err := reload.NewFixed(load, paths...)
 	if err != nil {
 		return nil, err
 	}
-	w.metrics.ConfigLoaded(name)
-	go value.Run(w.ctx, pollInterval, func(err error) {
-		if w.metrics.ConfigReloaded(name, err); err != nil {
-			w.log.Error("reload failed; the last good version stays in use", "config", name, "error", err)
-		} else {
-			w.log.Info("reloaded", "config", name)
-		}
-	})
-	return value.Current, nil
+	return watch(w, name, value), nil
 }
 
-func fixedPaths[T any](paths ...string) func(*T) []string {
-	return func(*T) []string { return paths }
+// watch reloads a value whenever its files change. It returns a function that gives the last good one.
+func watch[T any](w watcher, name string, value *reload.Value[T]) func() *T {
+	log := w.log.With("config", name)
+	var names []string
+	describe := func() {
+		if set, ok := any(value.Current()).(namedSet); ok {
+			names = logSet(log, set, names)
+		}
+	}
+	w.metrics.ConfigLoaded(name)
+	describe()
+	go value.Run(w.ctx, pollInterval, func(err error) {
+		w.metrics.ConfigReloaded(name, err)
+		if err != nil {
+			log.Error("reload failed; the last good version stays in use", "error", err)
+			return
+		}
+		log.Info("reloaded")
+		describe()
+	})
+	return value.Current
+}
+
+// logSet logs a set's warnings, and the names that it has lost. It returns its names.
+func logSet(log *slog.Logger, set namedSet, previous []string) []string {
+	for _, warning := range set.Warnings() {
+		log.Warn("likely mistake", "warning", warning)
+	}
+	names := set.Names()
+	removed := slices.DeleteFunc(previous, func(name string) bool {
+		_, kept := slices.BinarySearch(names, name)
+		return kept
+	})
+	if len(removed) > 0 {
+		log.Warn("the reload removed entries", "removed", removed)
+	}
+	return names
 }

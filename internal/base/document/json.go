@@ -27,6 +27,7 @@ type jsonParser struct {
 	text                    string
 	offset, line, lineStart int
 	budget                  budget
+	repeats                 repeats
 
 	// Nodes, and the lists of their children, are cut from larger blocks.
 	nodes    []yaml.Node
@@ -55,9 +56,10 @@ func (p *jsonParser) parse(data []byte) (*yaml.Node, error) {
 func (p *jsonParser) reset() {
 	clear(p.nodes)
 	clear(p.children)
+	clear(p.repeats.fields)
 	open := p.open[:0:min(cap(p.open), blockSize)]
 	clear(open[:cap(open)])
-	*p = jsonParser{nodes: p.nodes[:0], children: p.children[:0], open: open}
+	*p = jsonParser{nodes: p.nodes[:0], children: p.children[:0], open: open, repeats: repeats{p.repeats.known, p.repeats.fields[:0]}}
 }
 
 // blockSize is enough for the keys and values of a typical request.
@@ -122,19 +124,25 @@ func (p *jsonParser) value(depth int) (*yaml.Node, error) {
 }
 
 // content reads an object's keys and values, or a list's items, and the brackets around them.
-func (p *jsonParser) content(parent *yaml.Node, depth int) error {
+func (p *jsonParser) content(parent *yaml.Node, depth int) (err error) {
 	isObject, closing, start := parent.Kind == yaml.MappingNode, byte(']'), len(p.open)
 	if isObject {
 		closing = '}'
 	}
 	p.offset++
+	var child *yaml.Node
 	for more := !p.accept(closing); more; {
-		child, err := p.value(depth)
+		isKey := isObject && (len(p.open)-start)%2 == 0
+		if depth == 1 && !isKey && p.repeats.known != nil {
+			child, err = p.topLevelValue(p.open[len(p.open)-1].Value)
+		} else {
+			child, err = p.value(depth)
+		}
 		if err != nil {
 			return err
 		}
 		p.open = append(p.open, child)
-		if isKey := isObject && (len(p.open)-start)%2 == 1; isKey {
+		if isKey {
 			if child.Tag != tagString || !p.accept(':') {
 				return errMalformed
 			}

@@ -10,13 +10,14 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"net/url"
 	"os"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
+
+	"github.com/userdataserver/userdata-server/internal/base/httpurl"
 )
 
 const (
@@ -55,8 +56,8 @@ type reviewResponse struct {
 }
 
 func newAPIServer(config ReviewerConfig) (*apiServer, error) {
-	base, err := url.Parse(config.Server)
-	if err != nil || base.Scheme != "https" || base.Hostname() == "" || base.User != nil {
+	base := httpurl.Parse(config.Server)
+	if base == nil || base.Scheme != "https" || base.User != nil {
 		return nil, errors.New("the Kubernetes API server must be a URL such as https://host:6443")
 	}
 	a := &apiServer{config: config, url: base.JoinPath("apis/authentication.k8s.io/v1/tokenreviews").String()}

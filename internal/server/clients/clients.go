@@ -4,6 +4,7 @@ package clients
 
 import (
 	"crypto/sha256"
+	"maps"
 	"slices"
 
 	"github.com/userdataserver/userdata-server/internal/server/glob"
@@ -37,6 +38,7 @@ func hashToken(token string) tokenHash { return sha256.Sum256([]byte(token)) }
 // Set is the content of one clients file. It never changes.
 type Set struct {
 	files        []string
+	warnings     []string
 	byName       map[string]*Client
 	byToken      map[tokenHash]*Client
 	byUsername   map[string]*Client // system:serviceaccount:NAMESPACE:NAME
@@ -45,6 +47,12 @@ type Set struct {
 
 // Files lists the clients file and the token files that it names.
 func (s *Set) Files() []string { return slices.Clone(s.files) }
+
+// Names returns the clients' names, sorted.
+func (s *Set) Names() []string { return slices.Sorted(maps.Keys(s.byName)) }
+
+// Warnings returns a line for each likely mistake in the file.
+func (s *Set) Warnings() []string { return s.warnings }
 
 // Named returns the client with this name, or nil.
 func (s *Set) Named(name string) *Client { return s.byName[name] }

@@ -29,6 +29,9 @@ type entry struct {
 	Profiles       []string `json:"profiles"`
 }
 
+// shortToken is the length below which a token is warned of.
+const shortToken = 16
+
 var (
 	clientName     = regexp.MustCompile(`^[[:graph:]]{1,128}$`)
 	headerToken    = regexp.MustCompile(`^[[:graph:]]+$`)
@@ -36,7 +39,7 @@ var (
 )
 
 // Load reads a clients file and its token files, whose paths may be relative to
-// it. The error has a line for every fault, and quotes no token.
+// it. The error has a line for every mistake, and quotes no token.
 func Load(path string) (*Set, error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
@@ -49,8 +52,8 @@ func Load(path string) (*Set, error) {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	l := loader{
-		faults: newFaults(path, data),
-		dir:    filepath.Dir(path),
+		findings: newFindings(path, data),
+		dir:      filepath.Dir(path),
 		set: &Set{
 			files:        []string{path},
 			byName:       map[string]*Client{},
@@ -60,43 +63,44 @@ func Load(path string) (*Set, error) {
 		},
 	}
 	if isInvalid {
-		l.faults.addDecoding(invalid.Findings)
+		l.findings.addDecoding(invalid.Findings)
 	}
 	if content.Version != "" && content.Version != "1" {
-		l.faults.add("version", "must be 1, the only version that this release reads")
+		l.findings.add("version", "must be 1, the only version that this release reads")
 	}
 	for i, e := range content.Clients {
 		l.addClient(fmt.Sprintf("clients[%d]", i), e)
 	}
-	if err := l.faults.err(); err != nil {
+	if err := l.findings.err(); err != nil {
 		return nil, err
 	}
+	l.set.warnings = l.findings.warnings
 	return l.set, nil
 }
 
 // loader checks entries and adds them to a Set.
 type loader struct {
-	faults *faults
-	dir    string
-	set    *Set
+	findings *findings
+	dir      string
+	set      *Set
 }
 
 func (l *loader) addClient(field string, e entry) {
 	client := &Client{Name: e.Name, secrets: e.Secrets, profiles: e.Profiles}
 	if clientName.MatchString(e.Name) {
-		claim(l.faults, field+".name", l.set.byName, e.Name, client)
+		claim(l.findings, field+".name", l.set.byName, e.Name, client)
 	} else {
-		l.faults.add(field+".name", "give a name of up to 128 ASCII characters, without spaces")
+		l.findings.add(field+".name", "give a name of up to 128 ASCII characters, without spaces")
 	}
 	l.addCredential(field, e, client)
 	for i, pattern := range e.Secrets {
 		if err := secrets.CheckPattern(pattern); err != nil {
-			l.faults.add(fmt.Sprintf("%s.secrets[%d]", field, i), err.Error())
+			l.findings.add(fmt.Sprintf("%s.secrets[%d]", field, i), err.Error())
 		}
 	}
 	for i, pattern := range e.Profiles {
 		if pattern == "" {
-			l.faults.add(fmt.Sprintf("%s.profiles[%d]", field, i), "give a profile's name, or a pattern with *")
+			l.findings.add(fmt.Sprintf("%s.profiles[%d]", field, i), "give a profile's name, or a pattern with *")
 		}
 	}
 }
@@ -118,16 +122,19 @@ func (l *loader) addCredential(field string, e entry, client *Client) {
 		}
 	}
 	if given != 1 {
-		l.faults.add(field, "give exactly one of token, tokenFile, serviceAccount and commonName")
+		l.findings.add(field, "give exactly one of token, tokenFile, serviceAccount and commonName")
 	}
 }
 
 func (l *loader) addToken(field, token string, client *Client) {
 	if token = strings.TrimSpace(token); !headerToken.MatchString(token) {
-		l.faults.add(field, "the token must be one line of ASCII characters, without spaces")
+		l.findings.add(field, "the token must be one line of ASCII characters, without spaces")
 		return
 	}
-	claim(l.faults, field, l.set.byToken, hashToken(token), client)
+	if len(token) < shortToken {
+		l.findings.warn(field, fmt.Sprintf("the token has under %d characters, so it can be guessed, or the file was cut short; make one with: openssl rand -hex 32", shortToken))
+	}
+	claim(l.findings, field, l.set.byToken, hashToken(token), client)
 }
 
 func (l *loader) addTokenFile(field, path string, client *Client) {
@@ -140,7 +147,7 @@ func (l *loader) addTokenFile(field, path string, client *Client) {
 		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 			err = pathErr.Err
 		}
-		l.faults.add(field, "the file can't be read: "+err.Error())
+		l.findings.add(field, "the file can't be read: "+err.Error())
 		return
 	}
 	l.set.files = append(l.set.files, path)
@@ -149,18 +156,18 @@ func (l *loader) addTokenFile(field, path string, client *Client) {
 
 func (l *loader) addServiceAccount(field, account string, client *Client) {
 	if !serviceAccount.MatchString(account) {
-		l.faults.add(field, "must be NAMESPACE/NAME")
+		l.findings.add(field, "must be NAMESPACE/NAME")
 		return
 	}
-	claim(l.faults, field, l.set.byUsername, "system:serviceaccount:"+strings.Replace(account, "/", ":", 1), client)
+	claim(l.findings, field, l.set.byUsername, "system:serviceaccount:"+strings.Replace(account, "/", ":", 1), client)
 }
 
 func (l *loader) addCommonName(field, commonName string, client *Client) {
-	claim(l.faults, field, l.set.byCommonName, commonName, client)
+	claim(l.findings, field, l.set.byCommonName, commonName, client)
 }
 
 // claim gives key to client, unless another client has it.
-func claim[K comparable](f *faults, field string, owners map[K]*Client, key K, client *Client) {
+func claim[K comparable](f *findings, field string, owners map[K]*Client, key K, client *Client) {
 	if owner, taken := owners[key]; taken {
 		f.add(field, fmt.Sprintf("the earlier client %q has the same; each needs its own", owner.Name))
 		return

@@ -33,7 +33,7 @@ type ReviewerConfig struct {
 	Audience string
 }
 
-// TokenReviewer asks Kubernetes whose a token is, and remembers the answer briefly.
+// TokenReviewer asks Kubernetes whose a token is, and caches the answer briefly.
 type TokenReviewer struct {
 	review  func(ctx context.Context, token string) (username string, err error)
 	flights singleflight.Group
@@ -75,7 +75,7 @@ func newReviewer(review func(context.Context, string) (string, error)) *TokenRev
 
 // username returns the token's owner, which is empty if Kubernetes rejects it.
 func (t *TokenReviewer) username(ctx context.Context, token string, hash tokenHash) (string, error) {
-	if username, ok := t.remembered(hash); ok {
+	if username, ok := t.cached(hash); ok {
 		return username, nil
 	}
 	flight := t.flights.DoChan(string(hash[:]), func() (any, error) {
@@ -92,7 +92,7 @@ func (t *TokenReviewer) username(ctx context.Context, token string, hash tokenHa
 
 func (t *TokenReviewer) ask(ctx context.Context, token string, hash tokenHash) (string, error) {
 	// Another review may have ended since the caller looked.
-	if username, ok := t.remembered(hash); ok {
+	if username, ok := t.cached(hash); ok {
 		return username, nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, reviewTimeout)
@@ -109,7 +109,7 @@ func (t *TokenReviewer) ask(ctx context.Context, token string, hash tokenHash) (
 	return username, nil
 }
 
-func (t *TokenReviewer) remembered(hash tokenHash) (username string, ok bool) {
+func (t *TokenReviewer) cached(hash tokenHash) (username string, ok bool) {
 	if v, ok := t.accepted.Get(hash); ok && time.Now().Before(v.expires) {
 		return v.username, true
 	}

@@ -1,20 +1,23 @@
 package pipeline
 
-import "github.com/userdataserver/userdata-server/render/node"
+import (
+	"net/http"
 
-// Kind says whose fault a failure is.
+	"github.com/userdataserver/userdata-server/render/node"
+)
+
+// Kind is a kind of failure. Its value is the HTTP status.
 type Kind int
 
 // The kinds of failure.
 const (
 	// Unreadable is a body or query that can't be parsed.
-	Unreadable Kind = iota
-	Forbidden
-	NotFound
-	Invalid
-	// Unavailable and Overloaded are worth trying again.
-	Unavailable
-	Overloaded
+	Unreadable Kind = http.StatusBadRequest
+	Forbidden  Kind = http.StatusForbidden
+	NotFound   Kind = http.StatusNotFound
+	Invalid    Kind = http.StatusUnprocessableEntity
+	// Unavailable is worth trying again.
+	Unavailable Kind = http.StatusServiceUnavailable
 )
 
 // Error is any failure of a request. It holds no secret.
@@ -29,6 +32,12 @@ func (e *Error) Error() string {
 		return e.Detail
 	}
 	return (&node.InvalidError{Findings: e.Findings}).Error()
+}
+
+// Problem returns the error as the server sends it.
+func (e *Error) Problem() node.Problem {
+	status := int(e.Kind)
+	return node.Problem{Type: "about:blank", Title: http.StatusText(status), Status: status, Detail: e.Detail, Errors: e.Findings}
 }
 
 // failure sums up findings in the detail, for clients that show nothing else.

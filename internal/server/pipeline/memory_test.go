@@ -16,8 +16,8 @@ func liveHeap() int64 {
 }
 
 // The caches go by estimates. These requests take the most memory for their size.
-func TestWhatIsRememberedStaysWithinItsBound(t *testing.T) {
-	const bothCaches, nested = 8 << 20, `{"":{"":{"":{"":{"":{"":{"":{"":0}}}}}}}}`
+func TestCachesStayWithinTheirBound(t *testing.T) {
+	const bound, nested = 8 << 20, `{"":{"":{"":{"":{"":{"":{"":{"":0}}}}}}}}`
 	items := func(count int, item string) string { return strings.Repeat(item+",", count-1) + item }
 	custom := func(text string) string { return fmt.Sprintf(`"customUserData": %q`, text) }
 	for name, c := range map[string]struct{ family, field string }{
@@ -30,9 +30,13 @@ func TestWhatIsRememberedStaysWithinItsBound(t *testing.T) {
 		before, p := liveHeap(), New(Config{})
 		for i := range 2 * 60 {
 			body := fmt.Sprintf(`{"labels": {}, "clusterName": "c%d", %s}`, i/2, strings.Replace(c.field, "# N", fmt.Sprint("# ", i/2), 1))
-			_, _ = p.Run(t.Context(), &Request{Family: c.family, Body: []byte(body)}) // what is refused is remembered too
+			input, err := Decode([]byte(body))
+			if err != nil {
+				t.Fatal(err)
+			}
+			_, _ = p.Run(t.Context(), &Request{Family: c.family, Input: input}) // what is refused is cached too
 		}
-		if held := liveHeap() - before; held > bothCaches {
+		if held := liveHeap() - before; held > bound {
 			t.Errorf("%s: %d KiB are held", name, held>>10)
 		}
 		runtime.KeepAlive(p)

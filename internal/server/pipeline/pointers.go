@@ -2,14 +2,13 @@ package pipeline
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/userdataserver/userdata-server/internal/base/jsonenc"
 	"github.com/userdataserver/userdata-server/internal/server/pointer"
-	"github.com/userdataserver/userdata-server/render"
 	"github.com/userdataserver/userdata-server/render/node"
 )
 
@@ -28,7 +27,7 @@ type Pointers struct {
 }
 
 // seal returns the URL that stands for the request's own options, without those of profiles.
-func (p *Pointers) seal(family string, own *node.Options, request *Request) (string, []node.Finding) {
+func (p *Pointers) seal(family string, request *Request) (string, []node.Finding) {
 	refuse := func(code node.Code, field, message string) (string, []node.Finding) {
 		return "", []node.Finding{{Code: code, Field: field, Message: message}}
 	}
@@ -39,9 +38,9 @@ func (p *Pointers) seal(family string, own *node.Options, request *Request) (str
 	if ttl := time.Until(expiresAt); ttl <= 0 || ttl > p.MaxTTL {
 		return refuse(node.CodeInvalid, "expiresAt", fmt.Sprintf("must be in the future, by at most %s (--pointer-max-ttl)", p.MaxTTL))
 	}
-	ordered := *own
-	ordered.Taints = slices.SortedFunc(slices.Values(own.Taints), func(a, b node.Taint) int { return cmp.Compare(a.String(), b.String()) })
-	encoded, err := json.Marshal(&ordered)
+	ordered := *request.Options
+	ordered.Taints = slices.SortedFunc(slices.Values(ordered.Taints), func(a, b node.Taint) int { return cmp.Compare(a.String(), b.String()) })
+	encoded, err := jsonenc.Compact(&ordered)
 	if err != nil {
 		return refuse(node.CodeUnsupported, "delivery", "a pointer can't carry binary content; put it in a secret or a profile")
 	}
@@ -54,9 +53,8 @@ func (p *Pointers) seal(family string, own *node.Options, request *Request) (str
 	return strings.TrimRight(p.PublicURL, "/") + BootPath + token, nil
 }
 
-// Redeem returns the request that a token stands for. Its Caller has the name of
-// the issuing client, whose present grants are still to be looked up.
-func (p *Pipeline) Redeem(token string) (*Request, error) {
+// Redeem returns what a token stands for. The present grants of its client are still to be looked up.
+func (p *Pipeline) Redeem(token string) (*pointer.Claims, error) {
 	if p.config.Pointers == nil {
 		return nil, &Error{Kind: NotFound, Detail: "this server has no --pointer-keys"}
 	}
@@ -68,10 +66,5 @@ func (p *Pipeline) Redeem(token string) (*Request, error) {
 	if time.Until(time.Unix(claims.Expires, 0)) > p.config.Pointers.MaxTTL+clockSkew {
 		return nil, &Error{Kind: Forbidden, Detail: "the pointer expires later than --pointer-max-ttl allows"}
 	}
-	return &Request{
-		Family: claims.Family,
-		Body:   claims.Request,
-		Query:  Query{Format: Raw, Params: render.Params{MaxSize: render.NoLimit, DryRun: claims.DryRun}},
-		Caller: Caller{Name: claims.Client},
-	}, nil
+	return &claims, nil
 }

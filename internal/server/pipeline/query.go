@@ -11,6 +11,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/validate/content"
 
+	"github.com/userdataserver/userdata-server/internal/base/document"
 	"github.com/userdataserver/userdata-server/internal/base/suggest"
 	"github.com/userdataserver/userdata-server/internal/base/tree"
 	"github.com/userdataserver/userdata-server/render"
@@ -26,6 +27,8 @@ const (
 	Base64 Format = "base64"
 	JSON   Format = "json"
 	CAPI   Format = "capi"
+	// Explain gives the node's settings and their sources, in place of userdata.
+	Explain Format = "explain"
 )
 
 // Query holds the options that are not about the node.
@@ -43,7 +46,7 @@ type Query struct {
 var parameters = map[string]func(q *Query, value string) string{
 	"format": func(q *Query, value string) string {
 		q.Format = Format(value)
-		return oneOf(q.Format, Raw, Base64, JSON, CAPI)
+		return oneOf(q.Format, Raw, Base64, JSON, CAPI, Explain)
 	},
 	"delivery": func(q *Query, value string) string {
 		q.Pointer = value == "pointer"
@@ -81,11 +84,11 @@ var parameters = map[string]func(q *Query, value string) string{
 // Parameters lists the names that a query may have.
 func Parameters() []string { return tree.SortedKeys(parameters) }
 
-func unless(valid bool, fault string) string {
+func unless(valid bool, message string) string {
 	if valid {
 		return ""
 	}
-	return fault
+	return message
 }
 
 func oneOf[T ~string](value T, choices ...T) string {
@@ -96,45 +99,57 @@ func oneOf[T ~string](value T, choices ...T) string {
 }
 
 func parseBool(target *bool, value string) string {
-	var err error
-	*target, err = strconv.ParseBool(value)
-	return unless(err == nil, "must be true or false")
+	var ok bool
+	*target, ok = document.Bool(value)
+	return unless(ok, "must be true or false")
 }
 
-// ParseQuery reads a query. Nothing in it is ignored: an unknown or repeated
-// parameter is an error, and so is one that has no effect.
+// ParseQuery reads the query of a render. Nothing in it is ignored: an unknown or
+// repeated parameter is an error, and so is one that has no effect.
 func ParseQuery(values url.Values) (Query, error) {
 	q := Query{Format: Raw}
-	var faults []node.Finding
-	fault := func(code node.Code, name, message string) {
-		faults = append(faults, node.Finding{Code: code, Field: fmt.Sprintf("%.50s", name), Message: message})
-	}
-	for _, name := range tree.SortedKeys(values) {
-		switch set := parameters[name]; {
-		case len(faults) >= len(parameters):
-		case set == nil:
-			nearest, _ := suggest.Nearest(name, maps.Keys(parameters))
-			fault(node.CodeUnknownField, name, "unknown query parameter; the nearest known one is "+nearest)
-		case len(values[name]) > 1:
-			fault(node.CodeDuplicate, name, "is given twice; keep one")
-		default:
-			if message := set(&q, values.Get(name)); message != "" {
-				fault(node.CodeInvalid, name, message)
-			}
-		}
-	}
+	errs := setParameters(&q, parameters, values)
 	depends := func(name string, wanted, required bool, on string) {
 		if given := values.Has(name); given && !wanted {
-			fault(node.CodeConflict, name, "has no effect without "+on+"; remove it")
+			errs = append(errs, node.Finding{Code: node.CodeConflict, Field: name, Message: "has no effect without " + on + "; remove it"})
 		} else if !given && wanted && required {
-			fault(node.CodeRequired, name, "is needed with "+on)
+			errs = append(errs, node.Finding{Code: node.CodeRequired, Field: name, Message: "is needed with " + on})
 		}
 	}
 	depends("name", q.Format == CAPI, true, "format=capi")
 	depends("namespace", q.Format == CAPI, false, "format=capi")
 	depends("expiresAt", q.Pointer, true, "delivery=pointer")
-	if len(faults) > 0 {
-		return q, failure(Unreadable, faults...)
+	return q, queryError(errs)
+}
+
+func setParameters[Q any](q *Q, setters map[string]func(*Q, string) string, values url.Values) (errs []node.Finding) {
+	const maxErrors = 10
+	add := func(code node.Code, name, message string) {
+		errs = append(errs, node.Finding{Code: code, Field: fmt.Sprintf("%.50s", name), Message: message})
 	}
-	return q, nil
+	for _, name := range tree.SortedKeys(values) {
+		switch set := setters[name]; {
+		case len(errs) >= maxErrors:
+		case set == nil:
+			hint := "the known ones are " + strings.Join(tree.SortedKeys(setters), ", ")
+			if nearest, likely := suggest.Nearest(name, maps.Keys(setters)); likely {
+				hint = "the nearest known one is " + nearest
+			}
+			add(node.CodeUnknownField, name, "unknown query parameter; "+hint)
+		case len(values[name]) > 1:
+			add(node.CodeDuplicate, name, "is given twice; keep one")
+		default:
+			if message := set(q, values.Get(name)); message != "" {
+				add(node.CodeInvalid, name, message)
+			}
+		}
+	}
+	return errs
+}
+
+func queryError(errs []node.Finding) error {
+	if len(errs) == 0 {
+		return nil
+	}
+	return failure(Unreadable, errs...)
 }

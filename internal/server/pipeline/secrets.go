@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/userdataserver/userdata-server/internal/base/secretref"
 	"github.com/userdataserver/userdata-server/render/node"
@@ -16,97 +15,107 @@ import (
 // method that returns true when trying again may help.
 type SecretSource interface {
 	Get(ctx context.Context, ref node.SecretRef) (string, error)
-	// Fresh returns a value that is at hand and not empty, without waiting.
+	// Fresh returns a value that is cached and not empty, without waiting.
 	Fresh(ref node.SecretRef) (string, bool)
 }
 
 // maxSecrets bounds the calls to AWS that one request can cause.
 const maxSecrets = 32
 
-// authorizeSecrets returns the references that the server must resolve, once the
-// caller is found to be allowed them all. The renderer reports malformed ones.
-func authorizeSecrets(options *node.Options, request *Request) (pending []node.Reference, wellFormed bool, err error) {
-	wellFormed = true
-	for _, reference := range options.References() {
-		if len(secretref.Check(reference)) > 0 {
-			wellFormed = false
-		} else if reference.Value.SecretRef.FetchOn != node.FetchOnNode {
-			if len(pending) == maxSecrets {
-				return nil, false, fieldFailure(Invalid, node.CodeTooLarge, reference.Field,
-					fmt.Sprintf("over %d secrets in one request; fetch some on the node", maxSecrets))
-			}
-			pending, request.SecretIDs = append(pending, reference), append(request.SecretIDs, reference.Value.SecretRef.ID)
+// prepareSecrets finds the references that the server must resolve, checks that the
+// caller may have them all, and takes the cached ones. The renderer reports malformed ones.
+func (j *Job) prepareSecrets(references []node.Reference) error {
+	willFail := len(j.errors) > 0
+	for _, reference := range references {
+		switch ref := reference.Value.SecretRef; {
+		case len(secretref.Check(reference)) > 0:
+			willFail = true
+		case ref.FetchOn == node.FetchOnNode:
+		case len(j.secrets) == maxSecrets:
+			return fieldFailure(Invalid, node.CodeTooLarge, reference.Field, fmt.Sprintf("over %d secrets in one request; fetch some on the node", maxSecrets))
+		default:
+			j.secrets, j.request.SecretIDs = append(j.secrets, reference), append(j.request.SecretIDs, ref.ID)
 		}
 	}
-	var forbidden []node.Finding
-	for _, reference := range pending {
+	if forbidden := j.forbiddenSecrets(); len(forbidden) > 0 {
+		return failure(Forbidden, forbidden...)
+	}
+	// A request that will be refused is rendered only to find its other errors.
+	j.params.DryRun = j.params.DryRun || willFail
+	if j.params.DryRun {
+		return nil
+	}
+	for _, reference := range j.secrets {
+		if text, ok := j.source.Fresh(*reference.Value.SecretRef); ok {
+			j.resolve(reference, text)
+		} else {
+			j.uncached = append(j.uncached, reference)
+		}
+	}
+	return nil
+}
+
+func (j *Job) forbiddenSecrets() (forbidden []node.Finding) {
+	for _, reference := range j.secrets {
 		refuse := func(message string) {
 			forbidden = append(forbidden, node.Finding{Code: node.CodeForbidden, Field: reference.Field, Message: message})
 		}
-		switch grants, ref := request.Caller.Grants, reference.Value.SecretRef; {
-		case grants == nil && !request.Query.DryRun:
+		switch grants, ref := j.request.Caller.Grants, reference.Value.SecretRef; {
+		case grants == nil && !j.request.Query.DryRun:
 			refuse("this server knows no clients, so it resolves no secret; start it with --clients, or use fetchOn: node")
 		case grants != nil && !grants.MayRead(*ref):
 			refuse(fmt.Sprintf("this client may not read the secret %q; add it to the client's secrets (an ARN or another region needs a pattern that is an ARN)", ref.ID))
 		}
 	}
-	if len(forbidden) > 0 {
-		return nil, false, failure(Forbidden, forbidden...)
-	}
-	return pending, wellFormed, nil
+	return forbidden
 }
 
-// resolveFresh resolves the references that need no wait, and returns the others.
-func (p *Pipeline) resolveFresh(pending []node.Reference) (others []node.Reference) {
-	for _, reference := range pending {
-		if text, ok := p.config.Secrets.Fresh(*reference.Value.SecretRef); ok {
-			reference.Value.Text, reference.Value.Fetched = text, true
-		} else {
-			others = append(others, reference)
-		}
+func (j *Job) resolve(reference node.Reference, text string) {
+	if j.params.Secrets == nil {
+		j.params.Secrets = map[node.SecretRef]string{}
 	}
-	return others
+	j.params.Secrets[*reference.Value.SecretRef] = text
 }
 
-// fetch resolves the references side by side, so that the slowest sets the time.
-// It returns the faults of secrets that can't be had, or an error if trying again may help.
-func (p *Pipeline) fetch(ctx context.Context, deadline time.Time, pending []node.Reference) ([]node.Finding, error) {
-	if !deadline.IsZero() {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithDeadline(ctx, deadline)
-		defer cancel()
+// NeedsFetch reports whether FetchSecrets has anything to do.
+func (j *Job) NeedsFetch() bool { return len(j.uncached) > 0 }
+
+// FetchSecrets reads the uncached secrets side by side, so that the slowest sets
+// the time. It fails only if trying again may help. Otherwise Render reports a
+// secret that can't be had, together with the request's other errors.
+func (j *Job) FetchSecrets(ctx context.Context) error {
+	texts, errs := make([]string, len(j.uncached)), make([]error, len(j.uncached))
+	var fetches sync.WaitGroup
+	for i, reference := range j.uncached {
+		fetches.Go(func() { texts[i], errs[i] = j.source.Get(ctx, *reference.Value.SecretRef) })
 	}
-	errs := make([]error, len(pending))
-	resolve := func(i int) {
-		value := pending[i].Value
-		value.Text, errs[i] = p.config.Secrets.Get(ctx, *value.SecretRef)
-		if errs[i] == nil && value.Text == "" && !strings.HasPrefix(pending[i].Field, "files[") {
-			errs[i] = errors.New("the secret is empty; give it a value, or remove the reference")
-		}
-		value.Fetched = errs[i] == nil
-	}
-	var others sync.WaitGroup
-	for i := 1; i < len(pending); i++ {
-		others.Go(func() { resolve(i) })
-	}
-	resolve(0)
-	others.Wait()
+	fetches.Wait()
 
 	allTemporary := true
-	var faults []node.Finding
-	for i, err := range errs {
+	var failed []node.Finding
+	for i, reference := range j.uncached {
+		err := errs[i]
+		// Only a file may be empty.
+		if err == nil && texts[i] == "" && !strings.HasSuffix(reference.Field, "].content") {
+			err = errors.New("the secret is empty; give it a value, or remove the reference")
+		}
 		if err == nil {
+			j.resolve(reference, texts[i])
 			continue
 		}
 		if temporary, ok := errors.AsType[temporaryError](err); !ok || !temporary.Temporary() {
 			allTemporary = false
 		}
-		faults = append(faults, node.Finding{Code: node.CodeSecret, Field: pending[i].Field, Message: err.Error()})
+		failed = append(failed, node.Finding{Code: node.CodeSecret, Field: reference.Field, Message: err.Error()})
 	}
-	if len(faults) > 0 && allTemporary {
-		return nil, failure(Unavailable, faults...)
+	switch {
+	case len(failed) == 0:
+	case allTemporary:
+		return failure(Unavailable, failed...)
+	default:
+		j.errors, j.params.DryRun = append(j.errors, failed...), true
 	}
-	return faults, nil
+	return nil
 }
 
 type temporaryError interface {

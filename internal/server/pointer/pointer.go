@@ -9,12 +9,16 @@ import (
 	"bytes"
 	"compress/flate"
 	"encoding/base64"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"sync"
 	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/userdataserver/userdata-server/internal/base/jsonenc"
 )
 
 // MaxToken keeps a URL within what proxies and load balancers pass on.
@@ -33,7 +37,7 @@ type Claims struct {
 	Expires int64 `json:"expires"`
 	DryRun  bool  `json:"dryRun,omitempty"`
 	// Request holds references to secrets, never their values.
-	Request json.RawMessage `json:"request"`
+	Request jsontext.Value `json:"request"`
 }
 
 // The reasons why a token can't be made or opened.
@@ -51,11 +55,16 @@ var deflaters = sync.Pool{New: func() any {
 
 // Seal returns a token, under the first key.
 func (k *Keys) Seal(claims Claims) (string, error) {
+	encoded, err := jsonenc.Compact(claims)
+	if err != nil {
+		return "", err
+	}
 	var packed bytes.Buffer
 	deflater, _ := deflaters.Get().(*flate.Writer)
 	defer deflaters.Put(deflater)
 	deflater.Reset(&packed)
-	if err := errors.Join(json.NewEncoder(deflater).Encode(claims), deflater.Close()); err != nil {
+	_, err = deflater.Write(append(encoded, '\n'))
+	if err := errors.Join(err, deflater.Close()); err != nil {
 		return "", err
 	}
 	sealed, err := k.ciphers[0].EncryptDeterministically(packed.Bytes(), version)

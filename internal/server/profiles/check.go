@@ -1,6 +1,7 @@
 package profiles
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -9,36 +10,52 @@ import (
 	"github.com/userdataserver/userdata-server/render/node"
 )
 
-// check renders the profile alone, and returns the faults that no request could
-// mend. It must suit every family that its selector lists, or else at least one.
+// check renders the profile alone, and returns the errors that no request could
+// correct. It must suit every launcher and family that its selector lists. With no
+// family listed, it must suit at least one.
 func (p *Profile) check(renderer *render.Renderer) []node.Finding {
-	var families []string
-	if p.selector != nil {
-		families = p.selector.families
+	conditions := cmp.Or(p.selector, &selector{})
+	launchers := conditions.launchers
+	if len(launchers) == 0 {
+		launchers = []node.Launcher{p.options.Launcher}
 	}
-	for _, family := range families {
-		if faults := p.faultsOn(renderer, family); len(faults) > 0 {
-			return faults
+	for _, launcher := range launchers {
+		options := p.options
+		options.Launcher = cmp.Or(options.Launcher, launcher)
+		if len(conditions.families) == 0 {
+			if errs := errorsOnBestFamily(renderer, &options); len(errs) > 0 {
+				return errs
+			}
+		}
+		for _, family := range conditions.families {
+			// A family that lacks one of the listed launchers never gets the profile with it.
+			errs := errorsOn(renderer, family, &options)
+			if len(errs) > 0 && (len(launchers) == 1 || !slices.ContainsFunc(errs, isAboutLauncher)) {
+				return errs
+			}
 		}
 	}
-	if len(families) > 0 {
-		return nil
-	}
+	return nil
+}
+
+func isAboutLauncher(f node.Finding) bool { return f.Field == "options.launcher" }
+
+func errorsOnBestFamily(renderer *render.Renderer, options *node.Options) []node.Finding {
 	var inBlocks, fewest []node.Finding
 	first := true
 	for _, family := range render.Families() {
 		if family.Name == "custom" { // it ignores the options, so would pass any
 			continue
 		}
-		faults := p.faultsOn(renderer, family.Name)
-		for _, fault := range faults {
+		errs := errorsOn(renderer, family.Name, options)
+		for _, finding := range errs {
 			// Only its own family reads a block such as ignition.
-			if strings.HasPrefix(fault.Field, "options."+family.Name+".") {
-				inBlocks = append(inBlocks, fault)
+			if strings.HasPrefix(finding.Field, "options."+family.Name+".") {
+				inBlocks = append(inBlocks, finding)
 			}
 		}
-		if first || weight(faults) < weight(fewest) {
-			fewest, first = faults, false
+		if first || weight(errs) < weight(fewest) {
+			fewest, first = errs, false
 		}
 	}
 	if len(fewest) > 0 {
@@ -48,36 +65,37 @@ func (p *Profile) check(renderer *render.Renderer) []node.Finding {
 }
 
 // weight is least for the family that the profile was most likely written for.
-func weight(faults []node.Finding) int {
-	total := len(faults)
-	for _, fault := range faults {
-		if fault.Code == node.CodeWrongFormat || fault.Code == node.CodeUnsupported {
+func weight(errs []node.Finding) int {
+	total := len(errs)
+	for _, finding := range errs {
+		if finding.Code == node.CodeWrongFormat || finding.Code == node.CodeUnsupported || finding.Field == "options.family" {
 			total += 1000
 		}
 	}
 	return total
 }
 
-func (p *Profile) faultsOn(renderer *render.Renderer, family string) []node.Finding {
-	_, err := renderer.Render(family, &p.options, render.Params{MaxSize: render.NoLimit, DryRun: true})
+func errorsOn(renderer *render.Renderer, family string, options *node.Options) []node.Finding {
+	_, err := renderer.Render(family, options, render.Params{MaxSize: render.NoLimit, DryRun: true})
 	invalid, ok := errors.AsType[*node.InvalidError](err)
 	if !ok {
 		return nil
 	}
-	faults := slices.DeleteFunc(invalid.Findings, anotherLayerMayMend)
-	for i := range faults {
-		faults[i].Field = "options." + faults[i].Field
+	errs := slices.DeleteFunc(invalid.Findings, dependsOnOtherLayers)
+	for i := range errs {
+		errs[i].Field = "options." + errs[i].Field
 	}
-	return faults
+	return errs
 }
 
 // completable are the fields whose rules reach across layers.
 var completable = []string{
-	"clusterName", "clusterEndpoint", "caBundle", "clusterCIDR", "kubeletConfig", "kubeletFlags",
-	"customUserData", "proxy", "ignition.manifests.kubeconfig",
+	"clusterName", "clusterEndpoint", "caBundle", "clusterCIDR", "kubernetesVersion", "bootstrapToken", "kubeletConfig", "kubeletFlags",
+	"instanceType", "podNetwork", "customUserData", "proxy", "ignition.manifests.kubeconfig",
 }
 
-func anotherLayerMayMend(f node.Finding) bool {
+// dependsOnOtherLayers reports whether the request or another profile could make the error go away.
+func dependsOnOtherLayers(f node.Finding) bool {
 	if f.Code == node.CodeVersion {
 		return true
 	}

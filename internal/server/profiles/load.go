@@ -1,6 +1,7 @@
 package profiles
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"os"
@@ -31,36 +32,60 @@ var (
 
 // Load reads every profile in a directory. Its error has a line for each mistake,
 // with the file's name and line.
-func Load(dir string) (*Set, error) {
-	entries, err := os.ReadDir(dir)
+func Load(dir string) (*Set, error) { return NewLoader(dir).Load() }
+
+// Loader loads one directory again and again, and checks only the files that
+// have changed. It is not safe for concurrent use.
+type Loader struct {
+	dir string
+	// previous holds what the last load made of each file, by path.
+	previous map[string]loadedFile
+}
+
+type loadedFile struct {
+	digest   [sha256.Size]byte
+	profile  *Profile
+	warnings []string
+	err      error
+}
+
+// NewLoader returns a Loader that has read nothing yet.
+func NewLoader(dir string) *Loader { return &Loader{dir: dir} }
+
+// Load is the package's Load.
+func (l *Loader) Load() (*Set, error) {
+	entries, err := os.ReadDir(l.dir)
 	if err != nil {
 		return nil, fmt.Errorf("profiles: %w", err)
 	}
-	set := &Set{byName: map[string]*Profile{}}
-	renderer := render.New()
+	set, files, renderer := &Set{byName: map[string]*Profile{}}, map[string]loadedFile{}, render.New()
 	var errs []error
 	for _, entry := range entries {
-		path, extension := filepath.Join(dir, entry.Name()), filepath.Ext(entry.Name())
+		path, extension := filepath.Join(l.dir, entry.Name()), filepath.Ext(entry.Name())
 		// A mounted ConfigMap keeps its versions in hidden entries, and links to them.
-		if strings.HasPrefix(entry.Name(), ".") || !slices.Contains(extensions, strings.ToLower(extension)) {
+		if strings.HasPrefix(entry.Name(), ".") {
 			continue
 		}
 		if info, err := os.Stat(path); err == nil && info.IsDir() {
+			set.warnings = append(set.warnings, path+": is a folder, so no profile in it is read; move its files up, or move it out")
+			continue
+		}
+		if !slices.Contains(extensions, strings.ToLower(extension)) {
 			continue
 		}
 		name := strings.TrimSuffix(entry.Name(), extension)
-		profile, err := loadFile(renderer, path, name)
+		file := l.loadFile(renderer, path, name)
+		files[path], set.warnings = file, append(set.warnings, file.warnings...)
 		switch {
-		case err != nil:
-			errs = append(errs, err)
+		case file.err != nil:
+			errs = append(errs, file.err)
 		case set.Has(name):
 			errs = append(errs, fmt.Errorf("%s: another file is also the profile %s; rename one", path, name))
 		default:
-			if set.byName[name] = profile; profile.selector != nil {
-				set.selecting = append(set.selecting, profile)
-			}
+			set.add(file.profile)
 		}
 	}
+	l.previous = files
 	if len(errs) > 0 {
 		return nil, errors.Join(errs...)
 	}
@@ -68,38 +93,50 @@ func Load(dir string) (*Set, error) {
 	return set, nil
 }
 
-func loadFile(renderer *render.Renderer, path, name string) (*Profile, error) {
+func (l *Loader) loadFile(renderer *render.Renderer, path, name string) loadedFile {
 	if !profileName.MatchString(name) {
-		return nil, fmt.Errorf("%s: a profile's name has only letters, digits and - _ .; rename the file", path)
+		return loadedFile{err: fmt.Errorf("%s: a profile's name has only letters, digits and - _ .; rename the file", path)}
 	}
 	data, err := os.ReadFile(path)
 	if err != nil {
-		return nil, err
+		return loadedFile{err: err}
+	}
+	file := loadedFile{digest: sha256.Sum256(data)}
+	if previous := l.previous[path]; previous.digest == file.digest {
+		return previous
 	}
 	var content File
+	warnings, err := document.Read(data, &content)
+	for _, warning := range warnings {
+		file.warnings = append(file.warnings, fmt.Sprintf("%s: %s", path, warning))
+	}
 	var errs []error
-	if err := document.Decode(data, &content); err != nil {
-		invalid, ok := errors.AsType[*node.InvalidError](err)
-		if !ok {
-			return nil, fmt.Errorf("%s: %w", path, err)
-		}
+	if invalid, ok := errors.AsType[*node.InvalidError](err); ok {
 		for _, finding := range invalid.Findings {
 			errs = append(errs, fmt.Errorf("%s: %s", path, finding))
 		}
-		return nil, errors.Join(errs...)
+	} else if err != nil {
+		errs = append(errs, fmt.Errorf("%s: %w", path, err))
+	} else {
+		file.profile, errs = content.checkedProfile(renderer, path, name, data)
 	}
-	profile, findings := content.profile(name)
+	file.err = errors.Join(errs...)
+	return file
+}
+
+func (f *File) checkedProfile(renderer *render.Renderer, path, name string, data []byte) (*Profile, []error) {
+	profile, findings := f.profile(name)
 	if len(findings) == 0 {
 		findings = profile.check(renderer)
 	}
 	if len(findings) == 0 {
 		return profile, nil
 	}
-	lines := document.LinesOf(data)
-	for _, finding := range findings {
-		errs = append(errs, fmt.Errorf("%s: line %d: %s", path, lines.Find(finding.Field), finding))
+	lines, errs := document.LinesOf(data), make([]error, len(findings))
+	for i, finding := range findings {
+		errs[i] = fmt.Errorf("%s: line %d: %s", path, lines.Find(finding.Field), finding)
 	}
-	return nil, errors.Join(errs...)
+	return nil, errs
 }
 
 func (f *File) profile(name string) (*Profile, []node.Finding) {
@@ -113,7 +150,7 @@ func (f *File) profile(name string) (*Profile, []node.Finding) {
 	if len(f.Options.Profiles) > 0 {
 		invalid("options.profiles", "a profile can't name others; name them all in the request")
 	}
-	profile := &Profile{Name: name, options: f.Options}
+	profile := &Profile{Name: name, Layer: render.NewProfile(name, &f.Options), options: f.Options}
 	if f.Selector == nil {
 		return profile, findings
 	}

@@ -1,16 +1,19 @@
-// Package profiles loads named sets of options, selects those that a request
-// gets, and lays the request over them.
+// Package profiles loads named sets of options, and selects those that a request gets.
 package profiles
 
 import (
 	"slices"
 
+	"github.com/userdataserver/userdata-server/internal/base/tree"
+	"github.com/userdataserver/userdata-server/render"
 	"github.com/userdataserver/userdata-server/render/node"
 )
 
 // Profile is one file's options. It never changes.
 type Profile struct {
-	Name    string
+	Name string
+	// Layer is the options as the renderer takes them.
+	Layer   *render.Profile
 	options node.Options
 	// selector is nil for a profile that applies only by name.
 	selector *selector
@@ -21,7 +24,21 @@ type Set struct {
 	byName map[string]*Profile
 	// selecting are those with a selector, by name.
 	selecting []*Profile
+	warnings  []string
 }
+
+func (s *Set) add(profile *Profile) {
+	s.byName[profile.Name] = profile
+	if profile.selector != nil {
+		s.selecting = append(s.selecting, profile)
+	}
+}
+
+// Names returns the profiles' names, sorted.
+func (s *Set) Names() []string { return tree.SortedKeys(s.byName) }
+
+// Warnings returns a line for each likely mistake in the directory.
+func (s *Set) Warnings() []string { return s.warnings }
 
 // Len returns the number of profiles.
 func (s *Set) Len() int {

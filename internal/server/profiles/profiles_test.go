@@ -6,10 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
-
-	"github.com/userdataserver/userdata-server/internal/base/testfill"
 	"github.com/userdataserver/userdata-server/render"
 	"github.com/userdataserver/userdata-server/render/node"
 )
@@ -77,74 +73,6 @@ func TestSelect(t *testing.T) {
 	}
 }
 
-func TestApply(t *testing.T) {
-	const base = `
-clusterName: base
-clusterCIDR: 10.1.0.0/16
-labels: {a: base, b: base}
-taints: ["a=base:NoSchedule", "a=base:NoExecute"]
-kubeletConfig: {maxPods: 1, kubeReserved: {cpu: 1, memory: 1Gi}}
-kubeletFlags: [--v=1, --root-dir=/k, --system-reserved=cpu=1]
-awsENILimitedPodDensity: true
-customUserData: base
-proxy: {httpsProxy: "http://base", noProxy: [base]}
-trustedCAs: [{secretRef: {id: base}}]
-registries: [{name: a, username: base}, {name: b}]
-files: [{path: /a, mode: "0600"}, {path: /b}]
-preBootstrap: [base]
-ignition: {kubelet: {version: 1.30.0, url: base}, reportProgress: true, staticPods: {a: base}, units: [{name: a, contents: base}]}`
-	profile := &Profile{Name: "p", options: *parse(t, base)}
-	got := Apply([]*Profile{profile}, parse(t, `
-clusterName: own
-profiles: [p]
-labels: {b: own}
-taints: ["a=own:NoSchedule"]
-kubeletConfig: {kubeReserved: {cpu: 2}}
-kubeletFlags: [--v=2, --system-reserved=memory=1Gi]
-awsENILimitedPodDensity: false
-customUserData: own
-proxy: {noProxy: [own]}
-trustedCAs: [own]
-registries: [{name: a, mirrors: [own]}]
-files: [{path: /a, content: own}]
-preBootstrap: [own]
-ignition: {kubelet: {version: 1.31.0}, reportProgress: false, staticPods: {b: own}, units: [{name: a, contents: own}]}`))
-	want := parse(t, `
-clusterName: own
-clusterCIDR: 10.1.0.0/16
-labels: {a: base, b: own}
-taints: ["a=own:NoSchedule", "a=base:NoExecute"]
-kubeletConfig: {maxPods: 1, kubeReserved: {cpu: 2, memory: 1Gi}}
-kubeletFlags: [--root-dir=/k, --system-reserved=cpu=1, --v=2, --system-reserved=memory=1Gi]
-awsENILimitedPodDensity: false
-customUserData: own
-proxy: {httpsProxy: "http://base", noProxy: [base, own]}
-trustedCAs: [own, {secretRef: {id: base}}]
-registries: [{name: a, mirrors: [own]}, {name: b}]
-files: [{path: /a, content: own}, {path: /b}]
-preBootstrap: [base, own]
-ignition: {kubelet: {version: 1.31.0}, reportProgress: false, staticPods: {a: base, b: own}, units: [{name: a, contents: own}]}`)
-	want.ProfileUserData = []node.ProfileUserData{{Profile: "p", Data: node.Text("base")}}
-	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
-		t.Error(diff)
-	}
-	for _, reference := range got.References() {
-		reference.Value.Text = "fetched"
-	}
-	if diff := cmp.Diff(*parse(t, base), profile.options); diff != "" {
-		t.Errorf("the profile changed:\n%s", diff)
-	}
-}
-
-func TestApplyDropsNoField(t *testing.T) {
-	var want node.Options
-	testfill.Fill(&want)
-	want.Profiles, want.ProfileUserData = nil, nil
-	if diff := cmp.Diff(&want, Apply(nil, &want)); diff != "" {
-		t.Error(diff)
-	}
-}
-
 func TestBadProfiles(t *testing.T) {
 	for content, want := range map[string]string{
 		"options:\n  a: b: c":                                   "p.yaml: line 2",
@@ -175,5 +103,46 @@ func TestAProfileMayLeaveThingsToOtherLayers(t *testing.T) {
 	const partial = "options:\n  proxy: {noProxy: [a]}\n  kubeletConfig: {imageGCHighThresholdPercent: 70, evictionSoft: {memory.available: 1Gi}}\n  caBundle: {secretRef: {id: a}}"
 	if _, err := load(t, map[string]string{"p.yaml": partial}); err != nil {
 		t.Error(err)
+	}
+}
+
+func TestOnlyChangedFilesAreCheckedAgain(t *testing.T) {
+	dir := t.TempDir()
+	loader := NewLoader(dir)
+	loadWith := func(name, content string) (*Set, error) {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		return loader.Load()
+	}
+	first, _ := loadWith("a.yaml", "options: {clusterName: a}")
+	_, _ = loadWith("b.yaml", "options: {clusterName: one}")
+	for range 2 {
+		if _, err := loadWith("b.yaml", "options: ["); err == nil {
+			t.Error("a bad file was accepted")
+		}
+	}
+	last, err := loadWith("b.yaml", "options: {clusterName: two}")
+	if err != nil || last.byName["a"] != first.byName["a"] || last.byName["b"].options.ClusterName != "two" {
+		t.Errorf("want the same a and the new b, got %v", err)
+	}
+}
+
+func TestLikelyMistakesAreWarnedOf(t *testing.T) {
+	dir := t.TempDir()
+	for _, err := range []error{
+		os.Mkdir(filepath.Join(dir, "prod.d"), 0o700), os.Mkdir(filepath.Join(dir, "..data"), 0o700),
+		os.WriteFile(filepath.Join(dir, "a.yaml"), []byte("options: {kubeletConfig: {maxPods: 0110}}"), 0o600),
+	} {
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	set, err := Load(dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := set.Warnings(); len(got) != 2 || !strings.Contains(got[0], "a.yaml: options.kubeletConfig.maxPods: line 1") || !strings.Contains(got[1], "prod.d: is a folder") {
+		t.Errorf("got %q", got)
 	}
 }

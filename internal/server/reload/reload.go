@@ -7,6 +7,7 @@ package reload
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"maps"
 	"slices"
 	"sync/atomic"
@@ -24,8 +25,10 @@ var errUnsettled = errors.New("the files keep changing while they are read")
 
 // Value holds the last value that loaded without an error.
 type Value[T any] struct {
-	load    func() (*T, error)
-	paths   func(*T) []string
+	load  func() (*T, error)
+	paths func(*T) []string
+	// fixed is set when paths covers all that load reads, whatever the files say.
+	fixed   bool
 	current atomic.Pointer[T]
 
 	// What the last load saw, and how it ended. Only Run uses them after New.
@@ -42,9 +45,17 @@ func New[T any](load func() (*T, error), paths func(*T) []string) (*Value[T], er
 	if err != nil {
 		return nil, err
 	}
-	v := &Value[T]{load: load, paths: paths}
+	return start(&Value[T]{load: load, paths: paths}, paths(draft))
+}
+
+// NewFixed is New for a value that always comes from the same paths.
+func NewFixed[T any](load func() (*T, error), paths ...string) (*Value[T], error) {
+	return start(&Value[T]{load: load, paths: func(*T) []string { return paths }, fixed: true}, paths)
+}
+
+func start[T any](v *Value[T], paths []string) (_ *Value[T], err error) {
 	for range loadAttempts {
-		if err = v.loadSettled(takeSnapshot(paths(draft))); !errors.Is(err, errUnsettled) {
+		if err = v.loadSettled(takeSnapshot(paths)); !errors.Is(err, errUnsettled) {
 			break
 		}
 		time.Sleep(settleTime)
@@ -62,15 +73,20 @@ func (v *Value[T]) Current() *T { return v.current.Load() }
 // the new value has become current, or with the reason why the old one stays.
 // Only one Run may be active at a time.
 func (v *Value[T]) Run(ctx context.Context, interval time.Duration, report func(error)) {
+	var unchangedStamp string // of files that were found to be as the last load saw them
 	for sleep(ctx, interval) {
-		seen, failure := v.seen, v.failure
-		now := takeSnapshot(v.paths(v.Current()))
-		changed := !now.sameContent(seen)
-		// A failed load is repeated: its fault may lie in a file that the last
-		// good value doesn't name.
-		if !changed && failure == nil {
+		paths, failure := v.paths(v.Current()), v.failure
+		stamp := stampOf(paths)
+		if stamp != "" && stamp == unchangedStamp {
 			continue
 		}
+		now := takeSnapshot(paths)
+		changed := !now.sameContent(v.seen)
+		if !changed && !v.worthRetrying() {
+			unchangedStamp = stamp
+			continue
+		}
+		unchangedStamp = ""
 		if !sleep(ctx, min(interval, settleTime)) {
 			return
 		}
@@ -84,17 +100,25 @@ func (v *Value[T]) Run(ctx context.Context, interval time.Duration, report func(
 	}
 }
 
+// worthRetrying reports whether the last load failed, and may succeed though no
+// watched file has changed: a file couldn't be read, or the mistake may be in a
+// file that the last good value doesn't name.
+func (v *Value[T]) worthRetrying() bool {
+	_, unreadable := errors.AsType[*fs.PathError](v.failure)
+	return v.failure != nil && (unreadable || !v.fixed)
+}
+
 // loadSettled loads and publishes a value, unless the files differ from before
 // once it has been read.
 func (v *Value[T]) loadSettled(before snapshot) error {
-	start := before
+	first := before
 	for range loadAttempts {
 		value, err := v.load()
 		if before.midSwap() || !maps.Equal(before, takeSnapshot(slices.Collect(maps.Keys(before)))) {
 			return errUnsettled
 		}
 		if err != nil {
-			v.seen, v.failure = start, err
+			v.seen, v.failure = first, err
 			return err
 		}
 		if paths := v.paths(value); !before.isOf(paths) {

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -213,5 +214,46 @@ func TestFollowsTheFilesThatAValueNames(t *testing.T) {
 		w.expect(t, "b3", "b3")
 		write(t, "a", "4")
 		w.expect(t, "b3")
+	})
+}
+
+func TestABadFileIsNotLoadedAgainUntilItChanges(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		path := filepath.Join(t.TempDir(), "a")
+		write(t, path, "one")
+		var loads atomic.Int64
+		value, err := reload.NewFixed(join(path, func() { loads.Add(1) }), path)
+		must(t, err)
+		go value.Run(t.Context(), time.Second, func(error) {})
+		for _, content := range []string{"bad", "two"} {
+			write(t, path, content)
+			time.Sleep(time.Minute)
+		}
+		if loads.Load() != 3 || *value.Current() != "two" {
+			t.Errorf("%d loads gave %q", loads.Load(), *value.Current())
+		}
+	})
+}
+
+// Files that have been still for a while are polled by their metadata alone.
+func TestAChangeThatKeepsSizeAndTimeIsSeen(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		time.Sleep(200 * 365 * 24 * time.Hour) // the fake clock starts in 2000, and must be past the files' times
+		path := filepath.Join(t.TempDir(), "a")
+		writeAsOf1970 := func(content string) {
+			write(t, path, content)
+			must(t, os.Chtimes(path, time.Time{}, time.Unix(1, 0)))
+		}
+		writeAsOf1970("one")
+		w := watch(t, join(path, func() {}), fixed(path))
+		w.expect(t, "one")
+		// The fake clock hides that the file is new, so the real one may have to tick first.
+		for range 100_000 {
+			writeAsOf1970("two")
+			if time.Sleep(2 * time.Second); *w.Current() == "two" {
+				return
+			}
+		}
+		t.Error("the change was never seen")
 	})
 }
