@@ -66,6 +66,7 @@ func customDataCases(t *testing.T) map[string]customDataCase {
 		return customDataCase{script, []part{{shellScript, script}}, []string{mark}}
 	}
 	const packages, hook = "#cloud-config\npackages: [jq] # grüße\n", "#cloud-boothook\n#!/bin/bash\nmark hook\n"
+	const commands = "#cloud-config\nruncmd: [mark runcmd]\n"
 	const archive = "\x00\xff\r\n\x1f"
 	return map[string]customDataCase{
 		"none":             {},
@@ -76,6 +77,7 @@ func customDataCases(t *testing.T) map[string]customDataCase {
 			a+": <<'END'\n--==userdata==\nContent-Type: text/plain\n\n--==userdata==--\n--//\nFrom here \nEND\n", "a"),
 		"CRLF and BOM": {"\ufeff" + strings.ReplaceAll(a, "\n", "\r\n"), both[:1], []string{"a"}},
 		"cloud-config": {packages, []part{{cloudConfig, packages}}, nil},
+		"runcmd":       {commands, []part{{cloudConfig, commands}}, []string{"runcmd"}},
 		"boothook":     {hook, []part{{boothook, hook}}, []string{"hook"}},
 		"MIME with CRLF": {
 			strings.ReplaceAll(multipartOf("B", mimePart(shellScript, a), mimePart("text/plain", b)), "\n", "\r\n"),
@@ -152,15 +154,11 @@ func TestCloudInitRunsBootstrapLast(t *testing.T) {
 	t.Parallel()
 	each(t, customDataCases(t), func(t *testing.T, c customDataCase) {
 		userdata := minimal(t).with(object{"customUserData": c.data}).render(t, "eks", "--compress=always")
-		root := newAmazonLinux(t)
-		root.StandInWith(eksBootstrap, "mark bootstrap")
-		runs := runCloudInit(t, root, userdata)
+		node := newAmazonLinux(t, "eks")
+		node.StandInWith(eksBootstrap, "mark bootstrap")
+		bootQuietly(t, node, userdata)
 
-		expect.Equal(t, "order", marks(root), append(c.marks, "bootstrap"))
-		// cloud-init saves the commands of runcmd as a script of that name.
-		if last := runs[len(runs)-1].Filename; last <= "runcmd" {
-			t.Errorf("runcmd would run after %s", last)
-		}
+		expect.Equal(t, "order", node.Steps(), append(c.marks, "bootstrap"))
 	})
 }
 

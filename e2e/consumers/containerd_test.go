@@ -13,11 +13,11 @@ func TestContainerdReadsItsConfig(t *testing.T) {
 	for driver, want := range map[string]string{"systemd": "SystemdCgroup = true", "cgroupfs": "SystemdCgroup = false"} {
 		t.Run(driver, func(t *testing.T) {
 			t.Parallel()
-			root, _ := bootIgnition(t, minimal(t).with(object{"kubeletConfig": object{"cgroupDriver": driver}}))
-			root.RunUnit("containerd.service")
-			unitArgs := root.OnlyCall("containerd").Args
+			node := startIgnition(t, minimal(t).with(object{"kubeletConfig": object{"cgroupDriver": driver}}))
+			node.Wait()
+			unitArgs := node.OnlyCall("containerd").Args
 
-			dump := root.Run(slices.Concat([]string{harness.Tool(t, "containerd")}, unitArgs, []string{"config", "dump"})...)
+			dump := node.Run(slices.Concat([]string{harness.Tool(t, "containerd")}, unitArgs, []string{"config", "dump"})...)
 			expect.Equal(t, "complaints", dump.Stderr, "")
 			for _, setting := range []string{want, `config_path = "/etc/containerd/certs.d"`, `runtime_type = "io.containerd.runc.v2"`} {
 				expect.Contains(t, "the config in effect", dump.Must(t), setting)

@@ -69,11 +69,24 @@ func TestIgnitionWarnsOnlyOfAPlaintextProxy(t *testing.T) {
 	expect.Equal(t, "findings", findings, []string{"warning: " + ignitionerrors.ErrInsecureProxy.Error()})
 }
 
-// bootIgnition returns a Root that Ignition has set up, and the config.
-func bootIgnition(t *testing.T, r request) (*harness.Root, harness.IgnitionConfig) {
+// newIgnitionNode returns a Machine of the request's variant that can download what the examples fetch.
+func newIgnitionNode(t *testing.T, r request) *harness.Machine {
 	t.Helper()
-	root := harness.NewRoot(t)
-	root.StandIn("containerd")
-	root.StandInUnit("containerd.service", "crio.service")
-	return root, root.ApplyIgnition(r.render(t, "ignition"), downloads)
+	image := harness.Flatcar
+	if block, _ := r["ignition"].(object); block["variant"] == "fcos" {
+		image = harness.FedoraCoreOS
+	}
+	node := harness.NewMachine(t, image)
+	node.Serve(downloads)
+	// The usual stand-in would write a kubeconfig, which keeps a real kubelet from asking for one.
+	node.StandInWith("kubelet", harness.KeepRunning)
+	return node
+}
+
+// startIgnition doesn't wait for the end of the boot, which may need a cluster.
+func startIgnition(t *testing.T, r request) *harness.Machine {
+	t.Helper()
+	node := newIgnitionNode(t, r)
+	node.Start(r.render(t, "ignition"))
+	return node
 }

@@ -24,16 +24,15 @@ const (
 // withoutAPIServer turns off what a kubelet with no kubeconfig refuses.
 var withoutAPIServer = []string{"--authentication-token-webhook=false", "--authorization-mode=AlwaysAllow"}
 
-// kubeletCommand starts kubelet.service up to its main process, and returns that without its env prefix.
-func kubeletCommand(t *testing.T, root *harness.Root, further ...string) harness.Command {
-	t.Helper()
-	run := root.RunUnit("kubelet.service")
-	if run.State != harness.UnitStarted {
-		t.Fatalf("kubelet.service %s: %s", run.State, run.Log)
+// amazonBooter boots a family's image, and takes the command line that systemd gave kubelet.
+func amazonBooter(family string) booter {
+	return func(t *testing.T, r request) (*harness.Root, harness.Command) {
+		node := newAmazonLinux(t, family)
+		bootQuietly(t, node, r.render(t, family))
+		command := node.KubeletCommand()
+		command.Args = slices.Concat(command.Args, []string{noReadOnlyPort}, withoutAPIServer)
+		return node.Root, command
 	}
-	expect.Equal(t, "program", run.Main.Args[:2], []string{"/usr/bin/env", "kubelet"})
-	run.Main.Args = slices.Concat(run.Main.Args[1:], further)
-	return run.Main
 }
 
 // windowsKubeletFlags returns what the bootstrap script adds to kubelet's command line.
@@ -50,25 +49,15 @@ type booter func(*testing.T, request) (*harness.Root, harness.Command)
 const noReadOnlyPort = "--read-only-port=0"
 
 var booters = map[string]booter{
-	"eks": func(t *testing.T, r request) (*harness.Root, harness.Command) {
-		root := newAmazonLinux(t)
-		runCloudInit(t, root, r.render(t, "eks"))
-		installEKSKubelet(t, root)
-		return root, kubeletCommand(t, root, withoutAPIServer...)
-	},
-	"nodeadm": func(t *testing.T, r request) (*harness.Root, harness.Command) {
-		root := harness.NewRoot(t)
-		configs, _ := decodeNodeConfigs(t, r.render(t, "nodeadm"))
-		installNodeadmKubelet(t, root, configs)
-		return root, kubeletCommand(t, root, append([]string{noReadOnlyPort}, withoutAPIServer...)...)
-	},
+	"eks":     amazonBooter("eks"),
+	"nodeadm": amazonBooter("nodeadm"),
 	"windows": func(t *testing.T, r request) (*harness.Root, harness.Command) {
 		args := slices.Concat([]string{"kubelet", noReadOnlyPort}, windowsKubeletFlags(t, r), withoutAPIServer)
 		return harness.NewRoot(t), harness.Command{Args: args}
 	},
 	"ignition": func(t *testing.T, r request) (*harness.Root, harness.Command) {
-		root, _ := bootIgnition(t, r.with(object{"clusterEndpoint": deadEndpoint}))
-		return root, kubeletCommand(t, root)
+		node := startIgnition(t, r.with(object{"clusterEndpoint": deadEndpoint}))
+		return node.Root, node.KubeletCommand()
 	},
 }
 

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/base64"
 	"errors"
-	"fmt"
 	"io"
 	"mime"
 	"mime/multipart"
@@ -17,7 +16,6 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/userdataserver/userdata-server/e2e/internal/expect"
-	"github.com/userdataserver/userdata-server/e2e/internal/harness"
 )
 
 const nodeConfigType = "application/node.eks.aws"
@@ -54,25 +52,6 @@ func decodeNodeConfigs(t *testing.T, userdata []byte) (configs []nodeadm.NodeCon
 			unknown = append(unknown, finding.Error())
 		}
 	}
-}
-
-// installNodeadmKubelet hands NodeConfigs to kubelet as nodeadm does: configs as
-// drop-ins, and flags joined into an environment file.
-func installNodeadmKubelet(t *testing.T, root *harness.Root, configs []nodeadm.NodeConfig) {
-	t.Helper()
-	const dropIns, environment = "/etc/kubernetes/kubelet/config.json.d", "/etc/eks/kubelet/environment"
-	var flags []string
-	for i, config := range configs {
-		flags = append(flags, config.Spec.Kubelet.Flags...)
-		dropIn := parseYAML(t, harness.KubeletConfigHeader)
-		for field, value := range config.Spec.Kubelet.Config {
-			dropIn[field] = value
-		}
-		root.WriteFile(fmt.Sprintf("%s/%02d.conf", dropIns, i), toJSON(t, dropIn), 0o644)
-	}
-	root.WriteFile(environment, "NODEADM_KUBELET_ARGS="+strings.Join(flags, " ")+"\n", 0o644)
-	root.WriteFile("/etc/systemd/system/kubelet.service", "[Service]\nEnvironmentFile="+environment+
-		"\nExecStart=/usr/bin/env kubelet --config-dir="+dropIns+" $NODEADM_KUBELET_ARGS\n", 0o644)
 }
 
 func TestNodeadmDecodesTheNodeConfig(t *testing.T) {

@@ -92,7 +92,10 @@ func everyHostOption(t *testing.T, family string) request {
 		}}})
 	}
 	return load(t, "examples/restricted-network.yaml").with(object{
-		"proxy":         object{"httpProxy": "http://user:p%40ss@127.0.0.1:1", "httpsProxy": "https://user:p%40ss@127.0.0.1:1"},
+		"proxy": object{
+			"httpProxy": "http://user:p%40ss@127.0.0.1:1", "httpsProxy": "https://user:p%40ss@127.0.0.1:1",
+			"noProxy": []string{"dl.k8s.io", "files.example.com"}, // Ignition would wait for the proxy for ever.
+		},
 		"files":         files,
 		"preBootstrap":  []string{script},
 		"postBootstrap": []string{script},
@@ -102,7 +105,7 @@ func everyHostOption(t *testing.T, family string) request {
 
 // downloads is what the Ignition examples fetch.
 var downloads = harness.Remote{
-	"https://dl.k8s.io/release/v1.34.3/bin/linux/amd64/kubelet": "kubelet",
+	"https://dl.k8s.io/release/v1.34.3/bin/linux/amd64/kubelet": "#!/bin/sh\nexec /usr/bin/kubelet \"$@\"\n",
 	"https://dl.k8s.io/release/v1.34.3/bin/linux/amd64/kubectl": "kubectl",
 	cniURL: "cni",
 }

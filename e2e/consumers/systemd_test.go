@@ -16,14 +16,15 @@ func verifyTogether(root *harness.Root, units ...string) {
 func TestSystemdVerifiesIgnitionUnits(t *testing.T) {
 	t.Parallel()
 	each(t, ignitionSpread(t), func(t *testing.T, r request) {
-		root, config := bootIgnition(t, r)
+		node, userdata := newIgnitionNode(t, r), r.render(t, "ignition")
+		node.Provision(userdata).Must(t)
 		units := []string{"kubelet.service"}
-		for _, unit := range config.Systemd.Units {
+		for _, unit := range harness.ParseIgnition(t, userdata, downloads).Systemd.Units {
 			if unit.Mask == nil && unit.Name != units[0] {
 				units = append(units, unit.Name)
 			}
 		}
-		verifyTogether(root, units...)
+		verifyTogether(node.Root, units...)
 	})
 }
 
@@ -31,12 +32,11 @@ func TestSystemdVerifiesNodeadmUnits(t *testing.T) {
 	t.Parallel()
 	const run, post = "nodeadm-run.service", "userdata-post-bootstrap.service"
 	imageUnits := []string{run, "kubelet.service", "containerd.service", "cloud-final.service"}
-	root := newAmazonLinux(t)
-	root.StandInUnit(imageUnits...)
-	runCloudInit(t, root, everyHostOption(t, "nodeadm").render(t, "nodeadm"))
+	node := newAmazonLinux(t, "nodeadm")
+	bootQuietly(t, node, everyHostOption(t, "nodeadm").render(t, "nodeadm"))
 
-	if len(root.Unit(run)["Service.ExecStartPre"]) == 0 {
+	if node.Property(run, "ExecStartPre") == "" {
 		t.Errorf("%s has no drop-in to hold it back", run)
 	}
-	verifyTogether(root, append(imageUnits, post)...)
+	verifyTogether(node.Root, append(imageUnits, post)...)
 }

@@ -28,20 +28,21 @@ func onNode(ref object, endpoint string) object {
 
 // amazonNode has the real AWS CLI, and records its calls.
 type amazonNode struct {
-	*harness.AmazonLinux
+	*harness.Machine
 	t      *testing.T
 	family string
 }
 
 func newAmazonNode(t *testing.T, family string) *amazonNode {
 	t.Helper()
-	n := &amazonNode{harness.NewAmazonLinux(t, family), t, family}
+	n := &amazonNode{harness.NewMachine(t, harness.ImageFor(family)), t, family}
 	n.StandIn("sleep")
-	n.StandInWith("curl", "exit 7")
 	n.Run("mv", "/usr/bin/aws", "/opt/aws").Must(t)
 	n.failFirst(0)
 	return n
 }
+
+func (n *amazonNode) joined() bool { return len(n.Calls("bootstrap.sh", "nodeadm-run", "kubelet")) > 0 }
 
 // failFirst makes the CLI's first calls fail, as while the node's role is still unknown.
 func (n *amazonNode) failFirst(count int) {
@@ -56,8 +57,8 @@ AWS_MAX_ATTEMPTS=1 exec /opt/aws "$@"`)
 func (n *amazonNode) boot(options object) (console string) {
 	n.t.Helper()
 	userdata := runRender(n.t, n.family, request(n.t, options), settings{}).Must(n.t)
-	console = n.Boot([]byte(userdata))
-	n.t.Log("console: ", console)
+	n.Boot([]byte(userdata))
+	console = n.Log()
 
 	wantNoSecret(n.t, "the userdata", userdata)
 	wantNoSecret(n.t, "the console", console)
@@ -65,7 +66,7 @@ func (n *amazonNode) boot(options object) (console string) {
 		wantNoSecret(n.t, "a call of "+call.Name, strings.Join(slices.AppendSeq(call.Args, maps.Values(call.Env)), " "))
 	}
 	nothingFound := harness.Result{ExitCode: 1}
-	expect.Equal(n.t, "stray copies", n.Run("grep", "-rl", canary, "/tmp", "/run", "/root", "/var/lib", "/var/log"), nothingFound)
+	expect.Equal(n.t, "stray copies", n.Run("grep", "-rl", "--devices=skip", canary, "/tmp", "/run", "/root", "/var/lib", "/var/log"), nothingFound)
 	return console
 }
 
@@ -121,7 +122,7 @@ func (f nodeFixture) testEveryLookup(t *testing.T) {
 	for name, lookup := range lookups {
 		node.wantFile("/etc/agent/"+name, lookup.want, 0o600)
 	}
-	expect.Equal(t, "joined", node.Joined(), true)
+	expect.Equal(t, "joined", node.joined(), true)
 }
 
 func (f nodeFixture) testProxyAndRetries(t *testing.T, family string) {
@@ -143,7 +144,7 @@ func (f nodeFixture) testProxyAndRetries(t *testing.T, family string) {
 	node.wantFile("/etc/shared", textValue, 0o640)
 	expect.Equal(t, "waits", node.CallLines("sleep"), []string{"sleep 2", "sleep 4"})
 	expect.Equal(t, "CONNECT targets", targets(proxy), []string{hostOf(f.aws.ProxiedURL)})
-	expect.Equal(t, "joined", node.Joined(), true)
+	expect.Equal(t, "joined", node.joined(), true)
 }
 
 func (f nodeFixture) testWrongCA(t *testing.T, family string) {
@@ -157,7 +158,7 @@ func (f nodeFixture) testWrongCA(t *testing.T, family string) {
 	expect.Contains(t, "console", console, "CERTIFICATE_VERIFY_FAILED", "can't fetch the secret for "+secretPath, "won't join")
 	expect.Equal(t, "tries", len(node.Calls("aws")), tries)
 	expect.Equal(t, "the file exists", node.Exists(secretPath), false)
-	expect.Equal(t, "joined", node.Joined(), false)
+	expect.Equal(t, "joined", node.joined(), false)
 }
 
 func (f nodeFixture) testUnusableSecret(t *testing.T) {
@@ -172,22 +173,16 @@ func (f nodeFixture) testUnusableSecret(t *testing.T) {
 
 			expect.Contains(t, "console", console, "no JSON key "+ref["jsonKey"].(string))
 			expect.Equal(t, "the file exists", node.Exists(secretPath), false)
-			expect.Equal(t, "joined", node.Joined(), false)
+			expect.Equal(t, "joined", node.joined(), false)
 		})
 	}
 }
 
-// A stand-in for curl plays the metadata service.
+// A Machine's curl plays the metadata service, in eu-west-1.
 func (f nodeFixture) testOwnRegion(t *testing.T) {
-	f.aws.AWS("secretsmanager", "create-secret", "--name=test/text", "--secret-string", canary+" at home", "--region=eu-north-1")
+	f.aws.AWS("secretsmanager", "create-secret", "--name=test/text", "--secret-string", canary+" at home", "--region=eu-west-1")
 	node := newAmazonNode(t, "eks")
-	node.WriteFile("/etc/systemd/system/cloud-final.service.d/no-region.conf", "[Service]\nEnvironment=AWS_REGION= AWS_DEFAULT_REGION=\n", 0o644)
-	node.Run("systemctl", "daemon-reload").Must(t)
-	node.StandInWith("curl", `case $* in
-*PUT*/latest/api/token) printf session ;;
-*'X-aws-ec2-metadata-token: session'*/placement/region) printf eu-north-1 ;;
-*) exit 22 ;;
-esac`)
+	node.WriteFile("/etc/systemd/system/cloud-final.service.d/no-region.conf", "[Service]\nUnsetEnvironment=AWS_REGION AWS_DEFAULT_REGION\n", 0o644)
 	node.boot(f.oneFile(object{"id": "test/text", "region": ""}))
 
 	node.wantFile(secretPath, canary+" at home", 0o600)

@@ -2,7 +2,6 @@ package harness
 
 import (
 	"encoding/base64"
-	"fmt"
 	"strings"
 	"testing"
 
@@ -37,23 +36,4 @@ func TestParseCloudInit(t *testing.T) {
 			Script: []byte("#!/bin/sh\n# " + awkward),
 		}},
 	})
-}
-
-func TestRunCloudInitKeepsItsOrder(t *testing.T) {
-	t.Parallel()
-	root := NewRoot(t)
-	root.StandIn("mark")
-	runs := root.RunCloudInit(ParseCloudInit(t, multipart(
-		"Content-Type: text/x-shellscript\n\n#!/bin/sh\nmark unnamed",
-		"Content-Type: text/x-shellscript\nContent-Disposition: attachment; filename=\"~a b\"\n\n#!/bin/sh\nmark named; exit 4",
-		"Content-Type: text/x-shellscript\n\nmark no-shebang",
-		"Content-Type: text/cloud-boothook\n\n#cloud-boothook\n#!/bin/sh\nmark boothook",
-	)))
-
-	var outcomes []string
-	for _, run := range runs {
-		outcomes = append(outcomes, fmt.Sprint(run.Filename, " ", run.ExitCode))
-	}
-	expect.Equal(t, "runs", outcomes, []string{"part-004 0", "ab 4", "part-001 0", "part-003 127"})
-	expect.Equal(t, "calls", root.CallLines(), []string{"mark boothook", "mark named", "mark unnamed"})
 }

@@ -54,15 +54,13 @@ registerWithTaints: [{key: dedicated, value: batch, effect: NoSchedule}]
 rotateCertificates: true
 staticPodPath: /etc/kubernetes/manifests
 `, 0o644)
-	root.WriteFile("/etc/systemd/system/kubelet.service", `[Service]
-Environment=LABELS=--node-labels=team=payments
-ExecStart=/opt/bin/kubelet --config=/var/lib/kubelet/config.yaml $LABELS \
-  --bootstrap-kubeconfig=/etc/kubernetes/bootstrap-kubelet.conf --kubeconfig=/etc/kubernetes/kubelet.conf
-`, 0o644)
 
 	cluster.Start()
 	cluster.AllowBootstrap(token)
-	kubelet := root.StartKubelet(root.RunUnit("kubelet.service").Main)
+	kubelet := root.StartKubelet(Command{Args: []string{
+		"kubelet", "--config=/var/lib/kubelet/config.yaml", "--node-labels=team=payments",
+		"--bootstrap-kubeconfig=/etc/kubernetes/bootstrap-kubelet.conf", "--kubeconfig=/etc/kubernetes/kubelet.conf",
+	}})
 	node := cluster.WaitForNode(kubelet, root.Hostname)
 
 	expect.Equal(t, "label", node.Metadata.Labels["team"], "payments")

@@ -13,7 +13,7 @@ func (r *Root) StandInUnit(names ...string) {
 	for _, name := range names {
 		program := filepath.Join(harnessDir, "services", strings.TrimSuffix(name, ".service"))
 		r.StandIn(program)
-		r.WriteFile(filepath.Join("/usr/lib/systemd/system", name), "[Service]\nType=oneshot\nExecStart="+program+"\n", 0o644)
+		r.WriteFile(filepath.Join("/usr/lib/systemd/system", name), "[Service]\nType=oneshot\nExecStart="+program+"\n[Install]\nWantedBy=multi-user.target\n", 0o644)
 	}
 }
 
