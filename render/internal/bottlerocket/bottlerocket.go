@@ -2,7 +2,10 @@
 package bottlerocket
 
 import (
+	"maps"
+
 	"github.com/userdataserver/userdata-server/internal/base/tree"
+	"github.com/userdataserver/userdata-server/render/internal/bottlerocket/apimodel"
 	"github.com/userdataserver/userdata-server/render/internal/family"
 	"github.com/userdataserver/userdata-server/render/internal/kubelet"
 	"github.com/userdataserver/userdata-server/render/internal/model"
@@ -18,32 +21,28 @@ const noShell = "Bottlerocket has no shell, so use settings.bootstrap-containers
 // Family is the bottlerocket family.
 type Family struct{ family.Gzip }
 
+var self = &family.Table{
+	Options: family.Joining(family.Options{
+		"kubeletConfig":       {Note: "fields that have a setting"},
+		"instanceStorePolicy": family.Only(node.RAID0),
+		"bootstrapToken":      {},
+		"proxy":               {Note: "no httpProxy"},
+	}),
+	Remedies: map[string]report.Known{
+		"kubeletFlags": "use kubeletConfig, or settings.kubernetes in customUserData",
+		"files":        noShell, "preBootstrap": noShell, "postBootstrap": noShell,
+	},
+}
+
 var description = &family.Description{
 	Name:        "bottlerocket",
 	ContentType: "application/toml",
-	Launchers: map[node.Launcher]*family.Table{node.Self: {
-		Options: family.Joining(family.Options{
-			"kubeletConfig":       {Note: "fields that have a setting"},
-			"instanceStorePolicy": family.Only(node.RAID0),
-			"bootstrapToken":      {},
-			"proxy":               {Note: "no httpProxy"},
-		}),
-		Remedies: map[string]report.Known{
-			"kubeletFlags": "use kubeletConfig, or settings.kubernetes in customUserData",
-			"files":        noShell, "preBootstrap": noShell, "postBootstrap": noShell,
-		},
-	}},
+	Launchers:   map[node.Launcher]*family.Table{node.Self: self},
 	Placeholder: func(text string) string { return `settings.motd = "` + text + `"` },
 }
 
 // Describe says what the family takes.
 func (Family) Describe() *family.Description { return description }
-
-// release is N in Bottlerocket's version 1.N. It is 0 when not given.
-type release int
-
-// lacks reports whether the release is known to be older than since.
-func (r release) lacks(since release) bool { return r != 0 && r < since }
 
 var (
 	osDefaults = tree.Map{"kubeReserved": tree.Map{"cpu": "60m"}}
@@ -58,17 +57,19 @@ func (Family) Image(_ *report.Report, m *model.Machine) *kubelet.Platform {
 // plan is the settings table without what follows from kubelet's settings.
 type plan struct {
 	settings tree.Map
-	os       release
+	os       apimodel.Release
 }
 
 // Plan lays the cluster and the host's options over the custom data.
 func (Family) Plan(r *report.Report, m *model.Machine) family.Plan {
 	os := parseRelease(r, m.Options.Bottlerocket.Version)
-	customs := model.CustomOf[*customData](m)
+	customs := documents(model.CustomOf[*customData](m))
 	var settings tree.Map
 	for _, custom := range customs {
-		settings = merge(settings, custom.settings, nil)
-		custom.checkRelease(r, os)
+		settings = merge(settings, custom.settings, os, nil)
+		for _, problem := range custom.problems {
+			problem.Report(r, custom.placeOf, os)
+		}
 	}
 	// Resolving has reported the clashes in these.
 	settings = tree.Merge(settings, tree.Map{"kubernetes": tree.Map{
@@ -77,38 +78,37 @@ func (Family) Plan(r *report.Report, m *model.Machine) family.Plan {
 		"cluster-certificate": m.Cluster.CA.Base64,
 	}}, nil)
 	for _, option := range hostSettings(r, m, os) {
-		settings = merge(settings, option.settings, func(path []string) {
-			r.Overrides(report.Field(option.name), placeOf(customs, path))
+		settings = merge(settings, option.settings, os, func(path []string) {
+			r.Overrides(report.Field(option.name), customs.placeOf(path))
 		})
 	}
-	checkAuthentication(r, settings, customs)
+	if len(customs) > 0 {
+		(&merged{r, settings, os, customs}).check()
+	}
 	return &plan{settings, os}
 }
 
 func (p *plan) Write(r *report.Report, n *model.Node) family.Draft {
-	kubernetes := tree.Map{}
-	addKubeletSettings(r, n.Kubelet, kubernetes, p.os)
+	fromKubelet := kubeletSettings(r, n.Kubelet, p.os)
 	if r.Failed() {
 		return family.Draft{}
 	}
-	userdata, err := tomldoc.Marshal(tree.Map{"settings": tree.Merge(p.settings, tree.Map{"kubernetes": kubernetes}, nil)})
+	settings := maps.Clone(p.settings)
+	settings["kubernetes"] = tree.Merge(tree.As[tree.Map](settings, "kubernetes"), fromKubelet, nil)
+	const usualSize = 1024
+	userdata, err := tomldoc.Append(make([]byte, 0, len(n.Cluster.CA.Base64)+usualSize), tree.Map{"settings": settings})
 	if err != nil {
 		r.Errorf(report.Field("customUserData"), node.CodeInvalid, "holds a value that TOML can't; remove it")
 	}
 	return family.Draft{Head: string(userdata), Register: appendRegistration}
 }
 
-func parseRelease(r *report.Report, text string) release {
+func parseRelease(r *report.Report, text string) apimodel.Release {
 	minor, ok := version.ParseMinor(text)
 	if !ok && text != "" {
 		r.Errorf(report.Field("bottlerocket.version"), node.CodeInvalid, "%q must be a release such as 1.46.0", text)
 	}
-	return release(minor)
-}
-
-func refuseRelease(r *report.Report, at report.Place, since release) {
-	r.Errorf(at, node.CodeVersion,
-		"Bottlerocket has this from 1.%d on, and an older release rejects all the userdata; remove it, or raise bottlerocket.version", int(since))
+	return apimodel.Release(minor)
 }
 
 // appendRegistration adds the tables of labels and taints to the end of the document.
@@ -137,11 +137,4 @@ func appendRegistration(out []byte, registration kubelet.Registration) []byte {
 		}
 	}
 	return out
-}
-
-func checkAuthentication(r *report.Report, settings tree.Map, customs []*customData) {
-	usesTLS := tree.Get(settings, "kubernetes", "authentication-mode") == "tls"
-	if usesTLS && tree.Get(settings, "kubernetes", "bootstrap-token") == nil && tree.Get(settings, "kubernetes", "standalone-mode") != true {
-		r.Errorf(placeOf(customs, []string{"kubernetes", "authentication-mode"}), node.CodeRequired, "tls needs a token; set bootstrapToken")
-	}
 }

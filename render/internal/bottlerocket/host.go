@@ -2,11 +2,11 @@ package bottlerocket
 
 import (
 	"encoding/base64"
-	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/userdataserver/userdata-server/internal/base/tree"
+	"github.com/userdataserver/userdata-server/render/internal/bottlerocket/apimodel"
 	"github.com/userdataserver/userdata-server/render/internal/host"
 	"github.com/userdataserver/userdata-server/render/internal/model"
 	"github.com/userdataserver/userdata-server/render/internal/report"
@@ -20,12 +20,26 @@ type option struct {
 	settings tree.Map
 }
 
+// Changes in what the OS does with settings that it had already.
 const (
-	bootstrapCommandsSince release = 22
-	bindsAllSince          release = 46
+	// defaultImageSince is the first release that runs a bootstrap container with no source.
+	defaultImageSince apimodel.Release = 34
+	// bindsAllSince is the first release whose ephemeral-storage bind needs no --dirs.
+	bindsAllSince apimodel.Release = 46
+	// hostsFilesSince is the first release that doesn't paste registries into
+	// containerd's config.toml, where a repeated table keeps containerd from starting.
+	hostsFilesSince apimodel.Release = 56
 )
 
-func hostSettings(r *report.Report, m *model.Machine, os release) []option {
+// The OS files the credentials for dockerHub under dockerHubHost.
+const dockerHub, dockerHubHost = "docker.io", "registry-1.docker.io"
+
+// instanceStoreCommand is the name of our bootstrap command, and of Karpenter's.
+const instanceStoreCommand = "000-mount-instance-storage"
+
+var instanceStoreDirs = []string{"/var/lib/containerd", "/var/lib/kubelet", "/var/log/pods"}
+
+func hostSettings(r *report.Report, m *model.Machine, os apimodel.Release) []option {
 	h := m.Host
 	var options []option
 	add := func(name string, table string, settings tree.Map) {
@@ -35,7 +49,7 @@ func hostSettings(r *report.Report, m *model.Machine, os release) []option {
 		add("bootstrapToken", "kubernetes", tree.Map{"authentication-mode": "tls", "bootstrap-token": m.Token})
 	}
 	if m.Options.InstanceStorePolicy == node.RAID0 {
-		add("instanceStorePolicy", "bootstrap-commands.000-mount-instance-storage", instanceStore(r, os))
+		add("instanceStorePolicy", "bootstrap-commands."+instanceStoreCommand, instanceStore(r, os))
 	}
 	if h.Proxy != nil && h.Proxy.HTTP != "" {
 		r.Warnf(report.Field("proxy.httpProxy"), node.CodeIgnored, "Bottlerocket has only an HTTPS proxy; use httpsProxy")
@@ -51,27 +65,27 @@ func hostSettings(r *report.Report, m *model.Machine, os release) []option {
 		add("trustedCAs", "pki.userdata-trusted-cas", tree.Map{"data": data, "trusted": true})
 	}
 	if len(h.Registries) > 0 {
-		add("registries", "container-registry", registries(h))
+		add("registries", "container-registry", registries(r, h, os))
 	}
 	return options
 }
 
-func instanceStore(r *report.Report, os release) tree.Map {
-	if os.lacks(bootstrapCommandsSince) {
-		refuseRelease(r, report.Field("instanceStorePolicy"), bootstrapCommandsSince)
+func instanceStore(r *report.Report, os apimodel.Release) tree.Map {
+	if since := apimodel.Settings.Key("bootstrap-commands").Since; os.Lacks(since) {
+		r.Errorf(report.Field("instanceStorePolicy"), node.CodeVersion, "%s", report.Known(apimodel.TooNew(since)))
 	}
-	bind := "apiclient ephemeral-storage bind"
+	bind := []string{"apiclient", "ephemeral-storage", "bind"}
 	if os < bindsAllSince {
-		bind += " --dirs /var/lib/containerd /var/lib/kubelet /var/log/pods"
+		bind = append(append(bind, "--dirs"), instanceStoreDirs...)
 	}
 	return tree.Map{
-		"commands":  []any{tree.List(strings.Fields("apiclient ephemeral-storage init")), tree.List(strings.Fields(bind))},
+		"commands":  []any{[]any{"apiclient", "ephemeral-storage", "init"}, tree.List(bind)},
 		"mode":      "always",
 		"essential": true,
 	}
 }
 
-func registries(h *host.Host) tree.Map {
+func registries(r *report.Report, h *host.Host, os apimodel.Release) tree.Map {
 	settings := tree.Map{}
 	for _, registry := range h.Registries {
 		var endpoints []any
@@ -82,58 +96,17 @@ func registries(h *host.Host) tree.Map {
 			settings["mirrors"] = append(tree.As[[]any](settings, "mirrors"), tree.Map{"registry": registry.Name, "endpoint": endpoints})
 		}
 	}
-	for _, login := range h.Logins() {
+	logins := h.Logins()
+	hub := slices.IndexFunc(logins, func(login host.Login) bool { return login.Host == dockerHub })
+	for _, login := range logins {
+		if login.Host == dockerHubHost && hub >= 0 && os < hostsFilesSince {
+			if login.Auth != logins[hub].Auth {
+				r.Errorf(report.Field("registries"), node.CodeConflict, "Bottlerocket has one login for "+dockerHub+" and "+dockerHubHost+"; keep one")
+			}
+			continue
+		}
 		// A password would be pasted into containerd's TOML unescaped; auth is base64.
 		settings["credentials"] = append(tree.As[[]any](settings, "credentials"), tree.Map{"registry": login.Host, "auth": login.Auth})
 	}
 	return settings
-}
-
-// setLists are lists whose items add up: by their registry, or by their value.
-var setLists = []string{"container-registry.mirrors", "container-registry.credentials", "network.no-proxy"}
-
-// merge lays over on base as tree.Merge does, but joins the setLists.
-func merge(base, over tree.Map, clash func(path []string)) tree.Map {
-	if len(base) == 0 {
-		return over
-	}
-	for _, name := range setLists {
-		path := strings.Split(name, ".")
-		earlier, later := asList(tree.Get(base, path...)), asList(tree.Get(over, path...))
-		if earlier == nil || later == nil {
-			continue
-		}
-		replacements := make(map[string]any, len(later))
-		for _, item := range later {
-			replacements[identity(item)] = item
-		}
-		kept := slices.DeleteFunc(slices.Clone(earlier), func(item any) bool {
-			replacement, replaced := replacements[identity(item)]
-			if replaced && clash != nil && !reflect.DeepEqual(replacement, item) {
-				clash(path)
-			}
-			return replaced
-		})
-		joined := tree.Nest(name, append(kept, later...))
-		base, over = tree.Merge(base, joined, nil), tree.Merge(over, joined, nil)
-	}
-	return tree.Merge(base, over, clash)
-}
-
-func identity(item any) string {
-	if table, ok := item.(tree.Map); ok {
-		return tree.As[string](table, "registry")
-	}
-	text, _ := item.(string)
-	return text
-}
-
-// asList also takes the older form of mirrors: a table of endpoints by registry.
-func asList(value any) []any {
-	list, _ := value.([]any)
-	table, _ := value.(tree.Map)
-	for _, registry := range tree.SortedKeys(table) {
-		list = append(list, tree.Map{"registry": registry, "endpoint": table[registry]})
-	}
-	return list
 }

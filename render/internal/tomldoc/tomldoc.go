@@ -71,11 +71,6 @@ func withinLimits(value any, depth, pathLength int) bool {
 	return true
 }
 
-// Marshal writes a tree with its keys in order.
-func Marshal(root tree.Map) ([]byte, error) {
-	return toml.Marshal(root)
-}
-
 // Lines maps the dotted path of each table and key in a valid document to its line.
 func Lines(text string) document.Lines {
 	lines := document.Lines{}

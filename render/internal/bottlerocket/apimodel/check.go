@@ -1,6 +1,7 @@
 package apimodel
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
@@ -80,21 +81,26 @@ func TooNew(since Release) string {
 func (t *Type) Check(value any) []Problem {
 	c := checker{path: make([]string, 0, 8)}
 	c.check(t, value)
-	return c.problems
+	return c.sorted()
 }
 
 // CheckWhole returns the problems that show only once all documents are merged:
 // a required key that none gave, and a key under two spellings.
-func (t *Type) CheckWhole(value any) []Problem {
-	c := checker{whole: true}
-	c.check(t, value)
-	return slices.DeleteFunc(c.problems, func(p Problem) bool { return p.code != node.CodeRequired && p.code != node.CodeDuplicate })
+func (t *Type) CheckWhole(table tree.Map) []Problem {
+	c := checker{path: make([]string, 0, 8)}
+	c.checkWhole(t, table)
+	return c.sorted()
 }
 
 type checker struct {
-	whole    bool
 	path     []string
 	problems []Problem
+}
+
+// sorted makes the findings the same whatever order the maps were walked in.
+func (c *checker) sorted() []Problem {
+	slices.SortStableFunc(c.problems, func(a, b Problem) int { return slices.Compare(a.Path, b.Path) })
+	return c.problems
 }
 
 func (c *checker) add(p Problem) {
@@ -187,15 +193,27 @@ func (c *checker) checkTable(t *Type, entries tree.Map) {
 	for key, value := range entries {
 		c.path = append(c.path, key)
 		c.checkEntry(t, key, value)
-		if spelling := t.aliases[key]; c.whole && spelling != "" && entries[spelling] != nil {
-			c.add(Problem{code: node.CodeDuplicate, message: "is another name for " + spelling + ", which is set too; rename it to " + spelling})
-		}
 		c.path = c.path[:len(c.path)-1]
 	}
+}
+
+func (c *checker) checkWhole(t *Type, entries tree.Map) {
 	for _, key := range t.required {
-		if c.whole && entries[key] == nil {
+		if entries[key] == nil {
 			c.add(Problem{code: node.CodeRequired, message: "Bottlerocket rejects all the userdata unless this table has " + key + "; add it"})
 		}
+	}
+	for key, value := range entries {
+		c.path = append(c.path, key)
+		if spelling := t.aliases[key]; spelling != "" && entries[spelling] != nil {
+			c.add(Problem{code: node.CodeDuplicate, message: "is another name for " + spelling + ", which is set too; rename it to " + spelling})
+		}
+		if nested, isTable := value.(tree.Map); isTable {
+			if nestedType := cmp.Or(t.keys[key], t.items); nestedType != nil && nestedType.kind == kindTable {
+				c.checkWhole(nestedType, nested)
+			}
+		}
+		c.path = c.path[:len(c.path)-1]
 	}
 }
 

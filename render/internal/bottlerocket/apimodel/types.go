@@ -84,6 +84,8 @@ type Type struct {
 	required []string
 	// ignoresUnknown is set for the few tables that drop an unknown key.
 	ignoresUnknown bool
+	// isDuration is set for the type of durations.
+	isDuration bool
 	// unchecked is set for a table whose content is not described here.
 	unchecked bool
 }
@@ -199,3 +201,6 @@ func (t *Type) Key(key string) *Type { return t.keys[key] }
 
 // Keys yields a table's fixed keys and their types, in no order.
 func (t *Type) Keys() iter.Seq2[string, *Type] { return maps.All(t.keys) }
+
+// IsDuration reports whether the setting takes a duration.
+func (t *Type) IsDuration() bool { return t.isDuration }

@@ -32,7 +32,7 @@ var (
 
 	cpuSet    = matching(`(\d+(-\d+)?,?)*\d+(-\d+)?`, `CPUs without spaces, such as "0-1,4"`)
 	token     = matching(`[a-z0-9]{6}\.[a-z0-9]{16}`, "six, a dot, then sixteen lower-case letters or digits")
-	duration  = textThat(IsDuration, `a duration in h, m, s and ms, in that order, such as "1m30s"`)
+	duration  = &Type{kind: kindString, valid: IsDuration, isDuration: true, want: `a duration in h, m, s and ms, in that order, such as "1m30s"`}
 	quantity  = textThat(isQuantity, `a quantity in quotes, such as "500Mi" or "100m"`)
 	threshold = textThat(isThreshold, `a quantity such as "500Mi", or a percentage under 100 such as "10%"`)
 	percent   = either("a whole number from 0 to 100", integer(0, 100), textThat(isPercent, "a whole number from 0 to 100"))
