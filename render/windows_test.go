@@ -41,3 +41,46 @@ func TestWindows(t *testing.T) {
 		{name: "one file, two spellings", yaml: `files: [{path: 'C:\A\b'}, {path: /a/B}]`, errors: list("duplicate files[1].path")},
 	}))
 }
+
+func TestWindowsReadsScriptsByCommand(t *testing.T) {
+	const path = `"$env:ProgramFiles\Amazon\EKS\Start-EKSBootstrap.ps1"`
+	calls, restarts := list("calls-bootstrap customUserData: line 2"), list("migration customUserData: line 2")
+	for script, warnings := range map[string][]string{
+		"& " + path + " -EKSClusterName a":                                  calls,
+		`C:\eks\start-eksbootstrap.ps1`:                                     calls,
+		"powershell.exe -File " + path:                                      calls,
+		"$n = 'Start-EKSBootstrap.ps1'; $f = Join-Path $dir $n; . $f":       calls,
+		"& $EKSBootstrapScriptFile -EKSClusterName a":                       calls,
+		"if ($a) { restart-computer -Force }":                               restarts,
+		"shutdown.exe /r /t 0":                                              restarts,
+		"Add-Computer -DomainName corp -Restart":                            restarts,
+		"dir # Restart-Computer":                                            nil,
+		"<#\n& Start-EKSBootstrap.ps1\n#>":                                  nil,
+		"Write-Host 'Start-EKSBootstrap.ps1 is next; Restart-Computer not'": nil,
+		"$a = @'\nRestart-Computer\n'@":                                     nil,
+		"$f = " + path + "; (Get-Content $f) -replace 'a' | Set-Content $f": nil,
+		"Restart-Service AmazonSSMAgent; shutdown /a":                       nil,
+		"Write-Host '--node-labels=node-role.kubernetes.io/a=b is refused'": nil,
+	} {
+		runExamples(t, on("windows", []example{
+			{name: script, custom: "dir\n" + script, warnings: warnings},
+			{name: "in tags: " + script, custom: "<powershell>\n" + script + "\n</powershell>", warnings: warnings},
+		}))
+	}
+	runExamples(t, on("windows", []example{
+		{name: "steps", yaml: "preBootstrap: [Restart-Computer, '# Restart-Computer']\npostBootstrap: [Start-EKSBootstrap.ps1, Restart-Computer]", warnings: list(
+			"migration preBootstrap[0]: postBootstrap", "calls-bootstrap postBootstrap[0]")},
+		{name: "a label for kubelet", custom: `$a = '--node-labels="a=b,node-role.kubernetes.io/edge="'`, errors: list("restricted-label customUserData: line 1")},
+	}))
+}
+
+func TestWindowsSettingsThatDoNotWork(t *testing.T) {
+	runExamples(t, on("windows", []example{
+		{name: "enforcement", yaml: "kubeletConfig: {enforceNodeAllocatable: [pods]}", warnings: list("ignored kubeletConfig: no cgroups"), then: func(t *testing.T, n *booted) {
+			equal(t, "has the flag", strings.Contains(n.text, "enforce"), false)
+		}},
+		{name: "enforcement as a flag", yaml: "kubeletFlags: [--enforce-node-allocatable=pods]", errors: list("unsupported kubeletFlags[0]: no cgroups")},
+		{name: "what bootstrap sets itself", yaml: "kubeletConfig: {cgroupsPerQOS: false}"},
+		{name: "TLS to the proxy", yaml: "proxy: {httpsProxy: 'https://proxy.example.com:3128'}", warnings: list("limitation proxy.httpsProxy: http://")},
+	}))
+}

@@ -231,3 +231,42 @@ func TestWindowsDefaultWebProxy(t *testing.T) {
 
 	expect.Equal(t, "the proxy, and what bypasses it", steps(root), want)
 }
+
+// startServicesLate makes kube-proxy start only after so many sleeps, which take no time.
+func startServicesLate(root *harness.Root, sleeps int) {
+	root.StandInCmdletWith("Get-Service", fmt.Sprintf(`
+		[pscustomobject]@{Status = 'Running'}
+		[pscustomobject]@{Status = $(if ($global:slept -ge %d) { 'Running' } else { 'Stopped' })}`, sleeps))
+	root.StandInCmdletWith("Start-Sleep", `$global:slept++`)
+}
+
+// Bootstrap returns once it has started a scheduled task, which starts the services.
+func TestWindowsWaitsForTheServices(t *testing.T) {
+	t.Parallel()
+	post := object{"postBootstrap": []string{"mark post"}}
+	for name, test := range map[string]struct {
+		options object
+		want    []string
+	}{
+		"postBootstrap": {post, []string{harness.WindowsBootstrap, "Start-Sleep", "Start-Sleep", "post"}},
+		"proxy":         {proxyOption, []string{harness.WindowsBootstrap, "Start-Sleep", "Start-Sleep", "Restart-Service", "Restart-Service"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			root := newWindowsNode(t)
+			startServicesLate(root, 2)
+			bootWindows(t, root, test.options, "")
+			expect.Equal(t, "steps", steps(root, harness.WindowsBootstrap, "Start-Sleep", "Restart-Service"), test.want)
+		})
+	}
+	t.Run("they never start", func(t *testing.T) {
+		t.Parallel()
+		root := newWindowsNode(t)
+		startServicesLate(root, 1_000_000)
+		result := root.RunPowerShell(render(t, "windows", post, ""))
+
+		expect.Equal(t, "exit code", result.ExitCode, 1)
+		expect.Contains(t, "error", result.Stderr, "didn't start")
+		expect.Equal(t, "steps", steps(root), nil)
+	})
+}

@@ -11,3 +11,10 @@ function Write-StandInCall([string]$Name, [object[]]$Arguments) {
     $fields = @($Name, $words.Count) + $words + $variables.Count + $variables
     [IO.File]::AppendAllText($env:STAND_IN_CALL_LOG, ($fields -join "`0") + "`0")
 }
+
+# The bootstrap script creates the services. A test can stand in for this to start them later.
+function Get-Service {
+    if (Select-String -Quiet -SimpleMatch 'Start-EKSBootstrap.ps1' $env:STAND_IN_CALL_LOG -ErrorAction Ignore) {
+        [pscustomobject]@{Status = 'Running'}
+    }
+}

@@ -9,7 +9,6 @@ import (
 	"github.com/userdataserver/userdata-server/render/internal/model"
 	"github.com/userdataserver/userdata-server/render/internal/quote"
 	"github.com/userdataserver/userdata-server/render/internal/report"
-	"github.com/userdataserver/userdata-server/render/internal/script"
 	"github.com/userdataserver/userdata-server/render/node"
 )
 
@@ -26,17 +25,6 @@ type customData struct {
 type element struct {
 	tag, text string
 	at        report.Place
-}
-
-var traps = []script.Trap{
-	{
-		Text: "Start-EKSBootstrap", Code: node.CodeCallsBootstrap,
-		Message: "uses Start-EKSBootstrap.ps1, which the generated script calls again with the request's options; remove the call, or use the custom family",
-	},
-	{
-		Text: "Restart-Computer", Code: node.CodeMigration,
-		Message: "this runs before bootstrap, which a restart would cut off; use postBootstrap",
-	},
 }
 
 var (
@@ -56,15 +44,15 @@ func (Family) ParseCustom(c *customdata.Input) model.Custom {
 		c.Refuse(c.Doc.Root(), c.Format, "PowerShell, bare or in <powershell> tags")
 		return nil
 	}
-	script.Check(&c.Report, c.Text, c.Doc.Line, traps)
 	d := &customData{}
 	rest := strings.TrimSpace(c.Text)
-	here := func() report.Place {
-		return c.Doc.Line(1 + strings.Count(c.Text[:len(strings.TrimRightFunc(c.Text, unicode.IsSpace))-len(rest)], "\n"))
+	linesBefore := func() int {
+		return strings.Count(c.Text[:len(strings.TrimRightFunc(c.Text, unicode.IsSpace))-len(rest)], "\n")
 	}
+	here := func() report.Place { return c.Doc.Line(1 + linesBefore()) }
 	// A bare script ends at a tag that starts a line.
 	bare := rest[:firstTagLine(rest)]
-	d.addScript(bare)
+	d.addScript(c, bare, linesBefore())
 	rest = rest[len(bare):]
 	for count := 0; rest != ""; count++ {
 		opening := openTag.FindStringSubmatch(rest)
@@ -82,7 +70,7 @@ func (Family) ParseCustom(c *customdata.Input) model.Custom {
 			c.Errorf(here(), node.CodeSyntax, "<%s> needs its closing tag, with nothing after it but another tag", report.Known(tag))
 			return nil
 		case tag == "powershell":
-			d.addScript(text)
+			d.addScript(c, text, linesBefore())
 		default:
 			d.addOther(c, element{tag, strings.TrimSpace(text), here()})
 		}
@@ -135,7 +123,8 @@ func cutElement(text, tag string) (inside, after string, closed bool) {
 	}
 }
 
-func (d *customData) addScript(text string) {
+func (d *customData) addScript(c *customdata.Input, text string, linesBefore int) {
+	checkScript(&c.Report, text, beforeBootstrap, func(line int) report.Place { return c.Doc.Line(linesBefore + line) })
 	if text = strings.TrimSpace(text); text != "" {
 		d.scripts = append(d.scripts, quote.PowerShell(text+"\n"))
 	}

@@ -47,6 +47,10 @@ func planSetup(r *report.Report, h *host.Host) *setup {
 	}
 	s := &setup{Variables: h.Proxy.Variables(), CAs: h.CAs, Files: files, Secrets: h.SecretFiles}
 	if proxy := h.Proxy.ForTLS(); proxy != nil {
+		if proxy.Scheme == "https" {
+			r.Warnf(report.Field("proxy.httpsProxy"), node.CodeLimitation,
+				"Windows PowerShell can't speak TLS to a proxy, so the AWS cmdlets in bootstrap and in your scripts fail; use the proxy's http:// address")
+		}
 		password, _ := proxy.User.Password()
 		s.DotNet = &dotNetProxy{proxy.Scheme + "://" + proxy.Host, proxy.User.Username(), password, bypassPattern(h.Proxy.NoProxy)}
 	}

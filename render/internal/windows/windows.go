@@ -2,6 +2,7 @@
 package windows
 
 import (
+	"maps"
 	"strings"
 
 	"github.com/userdataserver/userdata-server/internal/base/tree"
@@ -31,7 +32,6 @@ var description = &family.Description{
 		}),
 		Remedies: map[string]report.Known{"bootstrapToken": "its nodes join with their IAM role, so remove it"},
 	}},
-	Traps:       traps,
 	Placeholder: func(text string) string { return "# " + text + "\n" },
 }
 
@@ -47,59 +47,77 @@ const containerdDefault kubelet.Minor = 24
 
 // block is what templates/windows/userdata.ps1.tmpl is filled from.
 type block struct {
+	// Additions is set when the launcher's own bootstrap call follows the block's code.
+	Additions bool
 	// Setup is nil when there is nothing to set up.
 	Setup *setup
 	// Custom is quoted already.
 	Custom []string
-	// Arguments marks the place of the bootstrap script's arguments.
+	// Arguments are the bootstrap script's, quoted already.
 	Arguments string
 	Pre, Post []host.Step
 	// Outside holds the tags that go after the block.
 	Outside string
 }
 
-var blockTemplate = tmpl.New[*block]("windows/userdata.ps1.tmpl", "windows/setup.ps1.tmpl")
+// HasProxy reports whether the services need the proxy's variables.
+func (b *block) HasProxy() bool { return b.Setup != nil && len(b.Setup.Variables) > 0 }
+
+var blockTemplate = tmpl.New[*block]("windows/userdata.ps1.tmpl", "windows/setup.ps1.tmpl", "windows/steps.ps1.tmpl")
 
 // Image says how kubelet gets its settings on Windows.
 func (Family) Image(_ *report.Report, m *model.Machine) *kubelet.Platform {
 	return &kubelet.Platform{Version: m.Version, FlagBytes: flagBytes, RefuseUnknown: true}
 }
 
-// plan is the whole block, with a gap for the bootstrap script's arguments.
-type plan string
+// plan is the whole block, cut where kubelet's settings go among the bootstrap script's arguments.
+type plan struct{ head, tail string }
 
 // Plan writes the set-up, the custom data and the steps around the join.
 func (Family) Plan(r *report.Report, m *model.Machine) family.Plan {
+	checkSteps(r, m.Host.Pre, beforeBootstrap)
+	checkSteps(r, m.Host.Post, afterBootstrap)
 	customs := model.CustomOf[*customData](m)
-	b := &block{Arguments: family.KubeletGap, Setup: planSetup(r, m.Host), Pre: m.Host.Pre, Post: m.Host.Post, Outside: outsideTags(r, customs)}
+	b := &block{
+		Additions: m.Additions, Arguments: clusterArguments(m.Cluster) + family.KubeletGap,
+		Setup: planSetup(r, m.Host), Pre: m.Host.Pre, Post: m.Host.Post, Outside: outsideTags(r, customs),
+	}
 	for _, custom := range customs {
 		b.Custom = append(b.Custom, custom.scripts...)
 	}
-	return plan(blockTemplate.Fill(b))
+	head, tail, _ := strings.Cut(blockTemplate.Fill(b), family.KubeletGap)
+	return &plan{head, tail}
 }
 
-func (p plan) Write(r *report.Report, n *model.Node) family.Draft {
-	checkNetwork(r, n)
+func (p *plan) Write(r *report.Report, n *model.Node) family.Draft {
+	dns := n.Kubelet.DNS()
+	checkNetwork(r, n, dns)
+	dropCgroupSettings(r, n.Kubelet)
 	n.Kubelet.MoveToFlags(func(field string) bool { return field != "clusterDNS" }, func(path []string) {
 		if kubelet.Knows(strings.Join(path, ".")) { // an unknown one has been reported
 			r.Errorf(n.Kubelet.At(path...), node.CodeUnsupported, "the windows family passes kubelet settings as flags, and this field has none; remove it")
 		}
 	})
-	if tree.As[bool](n.Kubelet.Effective, "cgroupsPerQOS") || len(tree.Strings(n.Kubelet.Effective["enforceNodeAllocatable"])) > 0 {
-		r.Warnf(report.Field("kubeletConfig"), node.CodeIgnored, "Windows has no cgroups, so kubelet ignores cgroupsPerQOS and enforceNodeAllocatable; remove them")
+	var arguments []byte
+	if len(dns) > 0 {
+		arguments = appendParameter(arguments, "-DNSClusterIP", dns[0])
+	}
+	if n.Options.ContainerRuntime == node.Containerd && n.Version.Below(containerdDefault) {
+		arguments = appendParameter(arguments, "-ContainerRuntime", string(node.Containerd))
 	}
 	otherFlags := n.Kubelet.OtherFlags()
-	return family.NewDraft(family.FillKubelet(string(p), arguments(n)+family.RegistrationGap), func(out []byte, registration kubelet.Registration) []byte {
+	return family.Draft{Head: p.head, Tail: p.tail, Register: func(out []byte, registration kubelet.Registration) []byte {
+		out = append(out, arguments...)
 		if flags := registration.CommandLine(otherFlags); flags != "" {
 			return appendParameter(out, "-KubeletExtraArgs", flags)
 		}
 		return out
-	})
+	}}
 }
 
-func checkNetwork(r *report.Report, n *model.Node) {
+func checkNetwork(r *report.Report, n *model.Node, dns []string) {
 	const message = "the windows family doesn't support IPv6; use an IPv4 cluster"
-	switch dns := n.Kubelet.DNS(); {
+	switch {
 	case n.Cluster.CIDR.Addr().Is6():
 		r.Errorf(report.Field("clusterCIDR"), node.CodeUnsupported, message)
 	case len(dns) > 0 && strings.Contains(dns[0], ":"):
@@ -109,24 +127,34 @@ func checkNetwork(r *report.Report, n *model.Node) {
 	}
 }
 
-func arguments(n *model.Node) string {
-	const usualSize = 512
-	cluster := n.Cluster
-	args := make([]byte, 0, len(cluster.CA.Base64)+usualSize)
-	parameter := func(name, value string) { args = appendParameter(args, name, value) }
-	parameter("-EKSClusterName", cluster.Name)
-	parameter("-APIServerEndpoint", cluster.Endpoint)
-	parameter("-Base64ClusterCA", cluster.CA.Base64)
+// dropCgroupSettings leaves enforceNodeAllocatable out where it would stop kubelet:
+// beside the --cgroups-per-qos=false that the bootstrap script passes.
+func dropCgroupSettings(r *report.Report, k *kubelet.Settings) {
+	const field = "enforceNodeAllocatable"
+	perQOS, enforces := tree.As[bool](k.Effective, "cgroupsPerQOS"), len(tree.As[[]any](k.Effective, field)) > 0
+	if enforces && !perQOS {
+		if k.HasFlag("enforce-node-allocatable") {
+			r.Errorf(k.At(field), node.CodeUnsupported, "Windows has no cgroups, and its kubelet exits with this flag; remove it")
+			return
+		}
+		k.Config = maps.Clone(k.Config)
+		delete(k.Config, field)
+	}
+	if enforces || perQOS {
+		r.Warnf(report.Field("kubeletConfig"), node.CodeIgnored, "Windows has no cgroups, so cgroupsPerQOS and enforceNodeAllocatable have no effect; remove them")
+	}
+}
+
+func clusterArguments(cluster model.Cluster) string {
+	const usualSize = 256
+	arguments := make([]byte, 0, len(cluster.CA.Base64)+usualSize)
+	arguments = appendParameter(arguments, "-EKSClusterName", cluster.Name)
+	arguments = appendParameter(arguments, "-APIServerEndpoint", cluster.Endpoint)
+	arguments = appendParameter(arguments, "-Base64ClusterCA", cluster.CA.Base64)
 	if cluster.CIDR.IsValid() {
-		parameter("-ServiceCIDR", cluster.CIDR.String())
+		arguments = appendParameter(arguments, "-ServiceCIDR", cluster.CIDR.String())
 	}
-	if dns := n.Kubelet.DNS(); len(dns) > 0 {
-		parameter("-DNSClusterIP", dns[0])
-	}
-	if n.Options.ContainerRuntime == node.Containerd && n.Version.Below(containerdDefault) {
-		parameter("-ContainerRuntime", string(node.Containerd))
-	}
-	return string(args)
+	return string(arguments)
 }
 
 func appendParameter(out []byte, name, value string) []byte {
