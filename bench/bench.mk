@@ -4,6 +4,7 @@
 
 bench-build: build
 	cd bench && go build -o ../bin/bench/ . ./cmd/floor ./cmd/peer
+	go build -o bin/bench/ ./client/internal/burst
 
 # make bench ARGS='-families eks -rounds 3 plain cold'. ARGS=-h lists the scenarios.
 bench: bench-build

@@ -40,7 +40,7 @@ func drawChart(groups []barGroup) []byte {
 	height := bottom + 32
 	var c canvas
 	fmt.Fprintf(&c, `<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%.0f" viewBox="0 0 %[1]d %.0[2]f" role="img" font-family="Helvetica, Arial, sans-serif">`+"\n", chartWidth, height)
-	const title = "Requests a second on one core"
+	const title = "Requests a second on one core, in a scale-up over many instance types"
 	c.WriteString("<title>" + title + "</title>\n")
 	c.rect(0, 0, chartWidth, height, "#ffffff")
 	c.text(20, 32, 18, "start", inkColor, title)
@@ -80,7 +80,9 @@ func (c *canvas) group(g barGroup, top, scale float64) {
 		c.text(plotLeft+rate*scale+6, y+12, 12, "start", inkColor, thousands(rate))
 	}
 	bar(0, g.ours, oursColor)
-	bar(1, g.peer, peerColor)
+	if g.peer > 0 {
+		bar(1, g.peer, peerColor)
+	}
 	bar(2, g.floor, floorColor)
 }
 

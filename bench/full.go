@@ -33,7 +33,7 @@ func (b *bench) compareFull(ctx context.Context, family string) error {
 	}
 	plain := entrant{"plain", b.ours(), load{family: family, body: typical(family)}}
 	if err := sameUserdata(ctx, plain, full); err != nil {
-		return full.blame(err)
+		return full.wrap(err)
 	}
 	results, err := b.race(ctx, plain, full)
 	if err != nil {
@@ -49,7 +49,7 @@ func (b *bench) compareFull(ctx context.Context, family string) error {
 // fullEntrant spreads a workload over a named profile, a selected profile, a
 // secret and the request. The audit log goes to a file, as all of stderr does.
 func (b *bench) fullEntrant(family string, w workload, secrets *secretsManager) (entrant, error) {
-	cluster := workload{"options": w.only("clusterName", "clusterEndpoint", "clusterCIDR", "bootstrapToken").with("caBundle", secretRef)}
+	cluster := workload{"options": w.only("clusterName", "clusterEndpoint", "clusterCIDR", "bootstrapToken", "kubernetesVersion").with("caBundle", secretRef)}
 	pool := workload{
 		"selector": object{"matchLabels": object{"workload": "batch"}},
 		"options":  w.only("kubeletConfig", "customUserData"),

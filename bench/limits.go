@@ -84,7 +84,7 @@ func (b *bench) limits(ctx context.Context) error {
 	return nil
 }
 
-// judgeInput records only faults, as the table shows the rest.
+// judgeInput records only failures, as the table shows the rest.
 func (b *bench) judgeInput(in input, family string, size int, c cost) {
 	switch {
 	case !in.want.allows(c.status):

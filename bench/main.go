@@ -27,12 +27,16 @@ type scenario struct {
 }
 
 var scenarios = []scenario{
-	{"plain", "Typical requests, beside the floor and the peer", (*bench).plain},
+	{"plain", "A scale-up over many instance types, one pool, and one pool as YAML, beside the floor and the peer", (*bench).plain},
 	{"cold", "Cluster, kubelet settings and custom data all new in each request", (*bench).cold},
 	{"full", "A bearer token, two profiles and a cached secret", (*bench).full},
 	{"scale", "Ten times the labels, taints and custom data", (*bench).scale},
 	{"soak", "Memory under ever-new requests", (*bench).soak},
 	{"burst", "1,000 simultaneous connections on a cold start", (*bench).burst},
+	{"tls", "1,000 new connections at once, with TLS, a ServiceAccount token, a profile and the Go client", (*bench).tlsBurst},
+	{"pointers", "Many nodes fetch large userdata at boot", (*bench).pointers},
+	{"reload", "1,000 profiles with Butane, of which one changes", (*bench).reload},
+	{"diff", "Comparing two folders of 1,000 pools", (*bench).diff},
 	{"overload", "Too much work, and slow or stalled clients", (*bench).overload},
 	{"limits", "Inputs past each limit, and just under it", (*bench).limits},
 	{"restart", "Two replicas restarted in turn under load", (*bench).restart},
@@ -41,7 +45,7 @@ var scenarios = []scenario{
 // phase is how long each step of a stress scenario lasts.
 const phase = 3 * time.Second
 
-var allFamilies = []string{"eks", "nodeadm", "bottlerocket", "windows", "ignition"}
+var allFamilies = []string{"eks", "nodeadm", "bottlerocket", "windows", "ignition", "kubeadm"}
 
 // bench holds the flags and the state of one run.
 type bench struct {
@@ -80,7 +84,7 @@ func parseFlags() *bench {
 	flag.DurationVar(&b.soakFor, "soak", 5*time.Minute, "the length of the soak")
 	flag.StringVar(&b.inputs, "inputs", "", "in limits, only the inputs whose name has this text")
 	flag.StringVar(&b.chart, "chart", "docs/throughput.svg", "where plain draws its chart, if it ran every family; empty for none")
-	flag.StringVar(&b.bin, "bin", "bin", "the directory with userdata-server, bench/floor and bench/peer")
+	flag.StringVar(&b.bin, "bin", "bin", "the directory with userdata-server, and the programs in bench/")
 	flag.StringVar(&b.serverCPU, "server-cpu", "0", "the servers' core")
 	flag.StringVar(&b.clientCPU, "client-cpu", "1", "the core of wrk and of this program")
 	flag.BoolVar(&b.strict, "strict", false, "fail on a missed target of time or memory too, not only on a wrong answer")
@@ -160,6 +164,16 @@ func (b *bench) ours(flags ...string) server.Config {
 // rival is the floor or the peer.
 func (b *bench) rival(name string) server.Config {
 	return server.Config{Command: []string{filepath.Join(b.bin, "bench", name)}, CPU: b.serverCPU}
+}
+
+// writeFiles returns the directory that it wrote the files into.
+func (b *bench) writeFiles(dir string, contents map[string][]byte) (string, error) {
+	for name, content := range contents {
+		if _, err := b.writeFile(filepath.Join(dir, name), content); err != nil {
+			return "", err
+		}
+	}
+	return filepath.Join(b.dir, dir), nil
 }
 
 func (b *bench) writeFile(name string, content []byte) (path string, err error) {

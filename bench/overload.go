@@ -16,7 +16,7 @@ const (
 	maxConcurrent = 1024
 	// quick bounds a probe, as kubelet's default timeout does, and a 503 that needs no waiting.
 	quick = time.Second
-	// patient bounds a request that may wait a second for a turn, or for a stalled connection's place.
+	// patient bounds a request that may wait in the queue, or a second for a stalled connection's place.
 	patient = 2 * time.Second
 )
 

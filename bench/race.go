@@ -33,7 +33,7 @@ type result struct {
 // race measures the entrants in turn, round after round, so that a noisy moment
 // costs each about the same.
 func (b *bench) race(ctx context.Context, entrants ...entrant) ([]result, error) {
-	lanes := make([]lane, len(entrants))
+	runners := make([]runner, len(entrants))
 	for i, e := range entrants {
 		s, err := server.Start(e.config)
 		if err != nil {
@@ -41,31 +41,31 @@ func (b *bench) race(ctx context.Context, entrants ...entrant) ([]result, error)
 		}
 		defer s.Stop()
 		if _, err := b.wrk(ctx, s, e.load, b.warmUp); err != nil {
-			return nil, e.blame(err)
+			return nil, e.wrap(err)
 		}
-		lanes[i] = lane{entrant: e, server: s}
+		runners[i] = runner{entrant: e, server: s}
 	}
 	for range b.rounds {
-		for i := range lanes {
-			if err := b.measure(ctx, &lanes[i]); err != nil {
-				return nil, lanes[i].blame(err)
+		for i := range runners {
+			if err := b.measure(ctx, &runners[i]); err != nil {
+				return nil, runners[i].wrap(err)
 			}
 		}
 	}
-	results := make([]result, len(lanes))
-	for i, l := range lanes {
+	results := make([]result, len(runners))
+	for i, l := range runners {
 		var err error
-		if results[i], err = l.result(&lanes[0]); err != nil {
-			return nil, l.blame(err)
+		if results[i], err = l.result(&runners[0]); err != nil {
+			return nil, l.wrap(err)
 		}
 	}
 	return results, nil
 }
 
-func (e entrant) blame(err error) error { return fmt.Errorf("%s, %s: %w", e.load.family, e.name, err) }
+func (e entrant) wrap(err error) error { return fmt.Errorf("%s, %s: %w", e.load.family, e.name, err) }
 
-// lane is a running entrant and its rounds so far.
-type lane struct {
+// runner is a running entrant and its rounds so far.
+type runner struct {
 	entrant
 	server                *server.Server
 	samples               []sample
@@ -73,7 +73,7 @@ type lane struct {
 	cpu                   time.Duration
 }
 
-func (b *bench) measure(ctx context.Context, l *lane) error {
+func (b *bench) measure(ctx context.Context, l *runner) error {
 	allocationsBefore, cpuBefore, err := l.usage()
 	if err != nil {
 		return err
@@ -90,7 +90,7 @@ func (b *bench) measure(ctx context.Context, l *lane) error {
 	return err
 }
 
-func (l *lane) usage() (allocations float64, cpu time.Duration, err error) {
+func (l *runner) usage() (allocations float64, cpu time.Duration, err error) {
 	if allocations, err = l.server.Metric("go_memstats_mallocs_total"); err != nil {
 		return 0, 0, err
 	}
@@ -98,7 +98,7 @@ func (l *lane) usage() (allocations float64, cpu time.Duration, err error) {
 	return allocations, cpu, err
 }
 
-func (l *lane) result(baseline *lane) (result, error) {
+func (l *runner) result(baseline *runner) (result, error) {
 	shares := make([]float64, len(l.samples))
 	for i, s := range l.samples {
 		shares[i] = s.rate / baseline.samples[i].rate
@@ -125,7 +125,7 @@ func printRaceHeader(baseline string) {
 func printRace(family string, results []result) {
 	for _, r := range results {
 		printRow(family, r.name, thousands(r.rate), percent(r.spread), percent(r.share), r.p50, r.p99,
-			thousands(float64(r.cpu.Microseconds()))+" µs", thousands(r.allocations), r.peak)
+			microseconds(r.cpu), thousands(r.allocations), r.peak)
 	}
 }
 

@@ -32,13 +32,13 @@ func (v *verdicts) require(met bool, format string, args ...any) {
 	v.record(met, "FAILED", &v.wrong, fmt.Sprintf(format, args...))
 }
 
-func (v *verdicts) record(met bool, otherwise string, faults *[]string, text string) {
+func (v *verdicts) record(met bool, otherwise string, unmet *[]string, text string) {
 	if met {
 		v.lines = append(v.lines, "- met: "+text)
 		return
 	}
 	line := "- **" + otherwise + "**: " + text
-	v.lines, *faults = append(v.lines, line), append(*faults, line)
+	v.lines, *unmet = append(v.lines, line), append(*unmet, line)
 }
 
 // printVerdicts ends a table with the verdicts recorded since the last one.
@@ -48,12 +48,12 @@ func (v *verdicts) printVerdicts() {
 }
 
 func (v *verdicts) summarize(strict bool) error {
-	faults := slices.Concat(v.wrong, v.missed)
-	if len(faults) == 0 {
+	unmet := slices.Concat(v.wrong, v.missed)
+	if len(unmet) == 0 {
 		fmt.Println("Every target is met.")
 		return nil
 	}
-	fmt.Printf("## Not met\n\n%s\n", strings.Join(faults, "\n"))
+	fmt.Printf("## Not met\n\n%s\n", strings.Join(unmet, "\n"))
 	if strict || len(v.wrong) > 0 {
 		return errors.New("not every target is met")
 	}
@@ -81,6 +81,8 @@ func milliseconds(d time.Duration) string {
 	}
 	return thousands(d.Seconds()*1000) + " ms"
 }
+
+func microseconds(d time.Duration) string { return thousands(float64(d.Microseconds())) + " µs" }
 
 func thousands(n float64) string {
 	text := fmt.Sprintf("%.0f", n)

@@ -10,7 +10,7 @@ import (
 
 const (
 	soakPeriods = 6
-	// soakRepeats keeps the caches full: the server remembers nothing that it sees once.
+	// soakRepeats keeps the caches full: the server caches nothing that it sees once.
 	soakRepeats = 2
 	// flatGrowth allows for the collector's sawtooth.
 	flatGrowth = 0.10
@@ -25,14 +25,14 @@ func (b *bench) soak(ctx context.Context) error {
 	}
 	defer s.Stop()
 
-	turn := max(time.Second, b.soakFor/time.Duration(soakPeriods*len(b.families))).Round(time.Second)
+	each := max(time.Second, b.soakFor/time.Duration(soakPeriods*len(b.families))).Round(time.Second)
 	start, requests := time.Now(), 0.0
 	var highest [soakPeriods]server.MiB
 	printHeader("Until", "Requests so far", "Median memory", "Highest memory")
 	for period := range soakPeriods {
 		finish := watchMemory(ctx, s, func(server.MiB) {})
 		for _, family := range b.families {
-			result, err := b.wrk(ctx, s, load{family: family, body: workloadOf(family).everNew().indented(), repeats: soakRepeats}, turn)
+			result, err := b.wrk(ctx, s, load{family: family, body: workloadOf(family).everNew().indented(), repeats: soakRepeats}, each)
 			if err != nil {
 				finish()
 				return fmt.Errorf("%s: %w", family, err)

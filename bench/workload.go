@@ -10,6 +10,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"go.yaml.in/yaml/v3"
 )
 
 //go:embed workloads fresh.lua
@@ -29,7 +31,7 @@ type object = map[string]any
 type workload object
 
 // typical returns the bytes of a family's workload file. Those are embedded, so
-// a fault in one is a bug here, and panics.
+// a mistake in one is a bug here, and panics.
 func typical(family string) []byte { return must(files.ReadFile("workloads/" + family + ".json")) }
 
 func workloadOf(family string) workload {
@@ -54,6 +56,8 @@ func numbered(body []byte, n int) []byte {
 
 // indented is spelled as the workload files are, so that rates compare.
 func (w workload) indented() []byte { return must(json.MarshalIndent(w, "", "  ")) }
+
+func (w workload) asYAML() []byte { return must(yaml.Marshal(object(w))) }
 
 func (w workload) compact() []byte {
 	var out bytes.Buffer
@@ -82,7 +86,7 @@ func (w workload) text(field string) string { return w[field].(string) }
 // variable matches a word of every workload's custom data that may be any number.
 var variable = regexp.MustCompile(`524288|builds`)
 
-// everNew marks everything that a server might remember from one request to the next.
+// everNew marks everything that a server might cache from one request to the next.
 func (w workload) everNew() workload {
 	kubelet := maps.Clone(w["kubeletConfig"].(object))
 	reserved := maps.Clone(kubelet["kubeReserved"].(object))

@@ -24,6 +24,8 @@ type load struct {
 	query, token string
 	// repeats, if above 1, is how often each request with a numberMark is sent.
 	repeats int
+	// mixed gives each request its own maxPods and reserved memory too.
+	mixed bool
 }
 
 func (l load) path() string { return "/v1/userdata/" + l.family + "?format=base64" + l.query }
@@ -43,6 +45,9 @@ func (b *bench) wrk(ctx context.Context, s *server.Server, l load, duration time
 		return sample{}, err
 	}
 	name, scriptArgs := "workloads/distinct.lua", []string{body}
+	if l.mixed {
+		name = "workloads/mixed.lua"
+	}
 	if l.token != "" || bytes.Contains(l.body, []byte(numberMark)) {
 		name, scriptArgs = "fresh.lua", append(scriptArgs, strconv.Itoa(b.loads), strconv.Itoa(max(1, l.repeats)))
 	}
@@ -69,13 +74,13 @@ func (b *bench) wrk(ctx context.Context, s *server.Server, l load, duration time
 }
 
 var (
-	wrkFaults  = regexp.MustCompile(`Non-2xx|Socket errors`)
+	wrkErrors  = regexp.MustCompile(`Non-2xx|Socket errors`)
 	wrkFigures = regexp.MustCompile(`(?s) 50% +(\S+).* 99% +(\S+)\s+([1-9]\d*) requests in .*Requests/sec: +(\S+)`)
 )
 
 func parseWrk(out []byte) (sample, error) {
 	match := wrkFigures.FindStringSubmatch(string(out))
-	if match == nil || wrkFaults.Match(out) {
+	if match == nil || wrkErrors.Match(out) {
 		return sample{}, errors.New("not every request was answered with 200")
 	}
 	var s sample

@@ -14,6 +14,9 @@ const (
 	gcHeadroom = 12 << 20
 	// The percentage stays within these.
 	leastGCPercent, mostGCPercent = 33, 400
+	// suddenGrowth bounds what the heap gains before the next adjustment. In a burst
+	// that comes late, and a small heap's percentage would apply to a large one.
+	suddenGrowth = 64 << 20
 )
 
 // tuneGC adjusts the collector after each collection, unless GOGC is set.
@@ -25,6 +28,9 @@ func tuneGC() {
 	metrics.Read(samples)
 	live := max(1, samples[0].Value.Uint64()+samples[1].Value.Uint64())
 	debug.SetGCPercent(int(min(mostGCPercent, max(leastGCPercent, 100*gcHeadroom/live)))) //nolint:gosec // at most mostGCPercent
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(int64(2*live + suddenGrowth)) //nolint:gosec // far below the maximum
+	}
 	// The next collection finds this unreachable. A pointer in it keeps it from
 	// sharing its memory with something that lives on.
 	runtime.AddCleanup(new(*byte), func(struct{}) { tuneGC() }, struct{}{})

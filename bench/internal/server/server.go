@@ -3,6 +3,7 @@ package server
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -58,17 +59,18 @@ func Start(config Config) (*Server, error) {
 	return s, nil
 }
 
-func (c Config) command() *exec.Cmd {
-	endpoint := "http://127.0.0.1:9"
-	if c.SecretsManager != "" {
-		endpoint = c.SecretsManager
-	}
-	// Nothing is inherited: no real credentials, proxy, USERDATA_* or GOGC.
-	env := []string{
+// Environment is all that our binary is given: no real credentials, proxy,
+// USERDATA_* or GOGC. Without a secretsManager, AWS is a closed loopback port.
+func Environment(secretsManager string) []string {
+	return []string{
 		"AWS_EC2_METADATA_DISABLED=true", "AWS_ACCESS_KEY_ID=test", "AWS_SECRET_ACCESS_KEY=test",
-		"AWS_REGION=us-east-1", "AWS_ENDPOINT_URL=" + endpoint,
+		"AWS_REGION=us-east-1", "AWS_ENDPOINT_URL=" + cmp.Or(secretsManager, "http://127.0.0.1:9"),
 		"AWS_CONFIG_FILE=" + os.DevNull, "AWS_SHARED_CREDENTIALS_FILE=" + os.DevNull,
 	}
+}
+
+func (c Config) command() *exec.Cmd {
+	env := Environment(c.SecretsManager)
 	var args []string
 	if c.CPU != "" {
 		args, env = []string{"taskset", "-c", c.CPU}, append(env, "GOMAXPROCS=1")
@@ -80,7 +82,7 @@ func (c Config) command() *exec.Cmd {
 }
 
 func (s *Server) awaitAddress() error {
-	timeout := time.After(30 * time.Second)
+	timeout := time.After(2 * time.Minute)
 	for {
 		log, err := s.Log()
 		if err != nil {
