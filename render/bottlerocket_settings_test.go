@@ -63,7 +63,7 @@ func TestBottlerocketTakesEveryValidSetting(t *testing.T) {
 		{name: "swap", yaml: knownRelease + "kubeletConfig: {memorySwap: {swapBehavior: LimitedSwap}}", then: hasSettings("kubernetes.memory-swap-behavior", "LimitedSwap")},
 		{name: "pids", yaml: "kubeletConfig: {kubeReserved: {pid: '1000'}}", then: hasSettings("kubernetes.kube-reserved.pid", "1000")},
 		{
-			name: "topology options", yaml: "kubeletConfig: {topologyManagerPolicy: restricted, topologyManagerPolicyOptions: {max-allowable-numa-nodes: 9, prefer-closest-numa-nodes: true}}",
+			name: "topology options", yaml: "kubernetesVersion: '1.35'\nkubeletConfig: {topologyManagerPolicy: restricted, topologyManagerPolicyOptions: {max-allowable-numa-nodes: 9, prefer-closest-numa-nodes: true}}",
 			then: hasText("max-allowable-numa-nodes = 9\n", "prefer-closest-numa-nodes = true\n"),
 		},
 	}))

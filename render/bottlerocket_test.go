@@ -36,7 +36,8 @@ func TestBottlerocket(t *testing.T) {
 		{name: "signal that only kubelet has", yaml: "kubeletConfig: {evictionHard: {containerfs.available: 5%}}", errors: list("unsupported kubeletConfig.evictionHard[containerfs.available]")},
 		{
 			name: "settings with other names and shapes",
-			yaml: `kubeletConfig:
+			yaml: `kubernetesVersion: "1.34"
+kubeletConfig:
   eventRecordQPS: 7
   shutdownGracePeriod: 30s2m
   shutdownGracePeriodCriticalPods: 10s
@@ -45,6 +46,7 @@ func TestBottlerocket(t *testing.T) {
   cpuManagerPolicy: static
   cpuManagerPolicyOptions: {full-pcpus-only: true, strict-cpu-reservation: false}
   memoryManagerPolicy: Static
+  kubeReserved: {memory: 924Mi}
   reservedMemory: [{numaNode: 1, limits: {memory: 1Gi}}]`,
 			custom: kubernetes + "cpu-manager-policy-options = ['distribute-cpus-across-numa']",
 			then: hasSettings("kubernetes.event-qps", "7", "kubernetes.shutdown-grace-period", "2m30s", "kubernetes.shutdown-grace-period-for-critical-pods", "10s",

@@ -76,10 +76,9 @@ func TestWindowsReadsScriptsByCommand(t *testing.T) {
 
 func TestWindowsSettingsThatDoNotWork(t *testing.T) {
 	runExamples(t, on("windows", []example{
-		{name: "enforcement", yaml: "kubeletConfig: {enforceNodeAllocatable: [pods]}", warnings: list("ignored kubeletConfig: no cgroups"), then: func(t *testing.T, n *booted) {
-			equal(t, "has the flag", strings.Contains(n.text, "enforce"), false)
-		}},
-		{name: "enforcement as a flag", yaml: "kubeletFlags: [--enforce-node-allocatable=pods]", errors: list("unsupported kubeletFlags[0]: no cgroups")},
+		{name: "enforcement", yaml: "kubeletConfig: {enforceNodeAllocatable: [pods]}", errors: list("conflict kubeletConfig.enforceNodeAllocatable")},
+		{name: "enforcement as a flag", yaml: "kubeletFlags: [--enforce-node-allocatable=pods]", errors: list("conflict kubeletFlags[0]")},
+		{name: "a flag that only Windows has", yaml: "kubeletFlags: [--windows-priorityclass=ABOVE_NORMAL_PRIORITY_CLASS]"},
 		{name: "what bootstrap sets itself", yaml: "kubeletConfig: {cgroupsPerQOS: false}"},
 		{name: "TLS to the proxy", yaml: "proxy: {httpsProxy: 'https://proxy.example.com:3128'}", warnings: list("limitation proxy.httpsProxy: http://")},
 	}))

@@ -9,16 +9,10 @@ var _ = register(
 		Examples: []string{`postBootstrap: [dir]`, `proxy: {httpsProxy: "http://proxy.example.com:3128"}`},
 	},
 	Correction{
-		Reason:   "enforceNodeAllocatable was written, and kubelet exits with it beside the --cgroups-per-qos=false of bootstrap.",
-		Effect:   BytesChange,
-		Families: []string{"windows"},
-		Examples: []string{`kubeletConfig: {enforceNodeAllocatable: [pods]}`},
-	},
-	Correction{
 		Reason:   "kubelet exits with --enforce-node-allocatable beside the --cgroups-per-qos=false of bootstrap.",
 		Effect:   NowRefused,
 		Families: []string{"windows"},
-		Examples: []string{`kubeletFlags: [--enforce-node-allocatable=pods]`},
+		Examples: []string{`kubeletConfig: {enforceNodeAllocatable: [pods]}`, `kubeletFlags: [--enforce-node-allocatable=pods]`},
 	},
 	Correction{
 		Reason:   "A label that a script only prints is not given to kubelet.",

@@ -45,7 +45,7 @@ var description = &family.Description{
 func (Family) Describe() *family.Description { return description }
 
 var (
-	osDefaults = tree.Map{"kubeReserved": tree.Map{"cpu": "60m"}}
+	osDefaults = tree.Map{"kubeReserved": tree.Map{"cpu": kubelet.Computed, "memory": kubelet.Computed}}
 	anyFlag    = quote.PrintableExcept("") // the table of options refuses them all
 )
 
@@ -56,8 +56,9 @@ func (Family) Image(_ *report.Report, m *model.Machine) *kubelet.Platform {
 
 // plan is the settings table without what follows from kubelet's settings.
 type plan struct {
-	settings tree.Map
-	os       apimodel.Release
+	// settings holds all but the kubernetes table.
+	settings, kubernetes tree.Map
+	os                   apimodel.Release
 }
 
 // Plan lays the cluster and the host's options over the custom data.
@@ -85,22 +86,35 @@ func (Family) Plan(r *report.Report, m *model.Machine) family.Plan {
 	if len(customs) > 0 {
 		(&merged{r, settings, os, customs}).check()
 	}
-	return &plan{settings, os}
+	return newPlan(settings, os)
+}
+
+// newPlan writes ahead all that kubelet's settings can't change.
+func newPlan(settings tree.Map, os apimodel.Release) *plan {
+	p := &plan{settings: make(tree.Map, len(settings)), kubernetes: tree.Map{}, os: os}
+	for key, value := range settings {
+		if key != "kubernetes" {
+			p.settings[key] = tomldoc.Prepare([]string{"settings", key}, value)
+		}
+	}
+	for key, value := range tree.As[tree.Map](settings, "kubernetes") {
+		if !tomldoc.HasHeader(value) {
+			value = tomldoc.Prepare([]string{"settings", "kubernetes", key}, value)
+		}
+		p.kubernetes[key] = value
+	}
+	return p
 }
 
 func (p *plan) Write(r *report.Report, n *model.Node) family.Draft {
-	fromKubelet := kubeletSettings(r, n.Kubelet, p.os)
+	kubernetes := kubeletSettings(r, n.Kubelet, p.os)
 	if r.Failed() {
 		return family.Draft{}
 	}
 	settings := maps.Clone(p.settings)
-	settings["kubernetes"] = tree.Merge(tree.As[tree.Map](settings, "kubernetes"), fromKubelet, nil)
+	settings["kubernetes"] = tree.Merge(p.kubernetes, kubernetes, nil)
 	const usualSize = 1024
-	userdata, err := tomldoc.Append(make([]byte, 0, len(n.Cluster.CA.Base64)+usualSize), tree.Map{"settings": settings})
-	if err != nil {
-		r.Errorf(report.Field("customUserData"), node.CodeInvalid, "holds a value that TOML can't; remove it")
-	}
-	return family.Draft{Head: string(userdata), Register: appendRegistration}
+	return family.Draft{Head: tomldoc.Write(tree.Map{"settings": settings}, len(n.Cluster.CA.Base64)+usualSize), Register: appendRegistration}
 }
 
 func parseRelease(r *report.Report, text string) apimodel.Release {

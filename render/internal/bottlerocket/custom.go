@@ -1,6 +1,7 @@
 package bottlerocket
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -73,19 +74,19 @@ func (Family) ParseCustom(c *customdata.Input) model.Custom {
 
 // readKubernetes finds in settings.kubernetes what a request can set too.
 func (d *customData) readKubernetes(c *customdata.Input, settings tree.Map, at report.Place) {
-	var config tree.Map
+	config := tree.Map{}
 	for key, value := range settings {
 		if field, converted := KubeletField(key, value); field != "" {
 			// kubelet's type may be narrower than Bottlerocket's.
 			if converted = (schema.Checker{Report: &c.Report}).Check(converted, kubelet.Schema.At(field), at.Child(key)); converted != nil {
-				config = tree.Merge(config, tree.Nest(field, converted), nil)
+				maps.Copy(config, tree.Nest(field, converted)) // no two settings share a parent field
 			}
 		}
 	}
 	d.Kubelet.SetConfig(config, func(path []string) report.Place {
 		for length := len(path); length > 0; length-- {
-			if key := keysByField[strings.Join(path[:length], ".")]; key != "" {
-				return at.Child(strings.Join(append([]string{key}, path[length:]...), "."))
+			if s := settingsByField[strings.Join(path[:length], ".")]; s != nil {
+				return at.Child(strings.Join(append([]string{s.key}, path[length:]...), "."))
 			}
 		}
 		return at

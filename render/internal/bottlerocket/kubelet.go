@@ -13,15 +13,21 @@ import (
 	"github.com/userdataserver/userdata-server/render/node"
 )
 
-// keysByField maps the dotted path of a KubeletConfiguration field to its key in settings.kubernetes.
-var keysByField = func() map[string]string {
-	keys := map[string]string{}
-	for key, setting := range apimodel.Kubernetes.Keys() {
-		if setting.Field != "" {
-			keys[setting.Field] = key
+// setting is a key of settings.kubernetes that stands for a KubeletConfiguration field.
+type setting struct {
+	key string
+	*apimodel.Type
+}
+
+// settingsByField is keyed by the field's dotted path.
+var settingsByField = func() map[string]*setting {
+	settings := map[string]*setting{}
+	for key, t := range apimodel.Kubernetes.Keys() {
+		if t.Field != "" {
+			settings[t.Field] = &setting{key, t}
 		}
 	}
-	return keys
+	return settings
 }()
 
 // kubeletSettings translates the request's KubeletConfiguration fields, and
@@ -58,10 +64,10 @@ func placeOfField(k *kubelet.Settings, field string) report.Place {
 }
 
 func addField(r *report.Report, k *kubelet.Settings, settings tree.Map, field string, value any) {
-	switch key := keysByField[field]; {
-	case key != "" && value == "": // kubelet takes it for unset, and Bottlerocket refuses it
-	case key != "":
-		settings[key] = toSetting(r, k, field, value)
+	switch s := settingsByField[field]; {
+	case s != nil && value == "": // kubelet takes it for unset, and Bottlerocket refuses it
+	case s != nil:
+		settings[s.key] = s.convert(r, k, value)
 	case field == "logging" || field == "memorySwap" || field == "userNamespaces":
 		nested, _ := value.(tree.Map)
 		for name, item := range nested {
@@ -72,9 +78,9 @@ func addField(r *report.Report, k *kubelet.Settings, settings tree.Map, field st
 	}
 }
 
-// toSetting converts a field's value to the form that Bottlerocket takes.
-func toSetting(r *report.Report, k *kubelet.Settings, field string, value any) any {
-	switch field {
+// convert returns the field's value in the form that Bottlerocket takes.
+func (s *setting) convert(r *report.Report, k *kubelet.Settings, value any) any {
+	switch s.Field {
 	case "clusterDNS":
 		if addresses, _ := value.([]any); len(addresses) == 1 {
 			return addresses[0]
@@ -84,7 +90,7 @@ func toSetting(r *report.Report, k *kubelet.Settings, field string, value any) a
 		return strconv.FormatInt(percent, 10) // every release takes text, and only later ones a number
 	case "cpuManagerPolicyOptions":
 		// It is a list here, which replaces the custom data's.
-		return enabledOptions(r, tree.As[tree.Map](k.Effective, field), k.At(field))
+		return enabledOptions(r, tree.As[tree.Map](k.Effective, s.Field), k.At(s.Field))
 	case "topologyManagerPolicyOptions":
 		return mapValues(value, typedOption)
 	case "reservedMemory":
@@ -92,7 +98,7 @@ func toSetting(r *report.Report, k *kubelet.Settings, field string, value any) a
 	case "evictionSoftGracePeriod":
 		return mapValues(value, spellDuration)
 	}
-	if apimodel.Kubernetes.Key(keysByField[field]).IsDuration() {
+	if s.IsDuration() {
 		return spellDuration(value)
 	}
 	return value

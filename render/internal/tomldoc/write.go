@@ -1,9 +1,9 @@
 package tomldoc
 
 import (
-	"bytes"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/pelletier/go-toml/v2"
 
@@ -11,51 +11,89 @@ import (
 	"github.com/userdataserver/userdata-server/render/internal/quote"
 )
 
-// Append writes a tree with its keys in order, byte for byte as go-toml would.
-// go-toml's reflection was most of the time of a Bottlerocket request, so only
-// values that need escaping or formatting go through it.
-func Append(out []byte, root tree.Map) ([]byte, error) {
-	w := writer{out: out, afterHeader: true}
+// Write returns a tree as TOML with its keys in order, byte for byte as go-toml
+// would. go-toml's reflection was most of the time of a Bottlerocket request, so
+// only values that need escaping or formatting go through it. size is a guess.
+func Write(root tree.Map, size int) string {
+	w := writer{afterHeader: true}
+	w.Grow(size)
 	w.table(make([]string, 0, 8), root)
-	return w.out, w.err
+	return w.String()
+}
+
+// Prepared is an entry of a table that has been written already. It stands in
+// the trees of many documents that share it.
+type Prepared struct {
+	text                    string
+	hasHeader, endsInHeader bool
+}
+
+// Prepare writes the entry that a value makes at a path.
+func Prepare(path []string, value any) *Prepared {
+	w := writer{afterHeader: true}
+	if HasHeader(value) {
+		w.nested(path, value)
+	} else {
+		w.line(path[len(path)-1], value)
+	}
+	return &Prepared{w.String(), HasHeader(value), w.afterHeader}
 }
 
 type writer struct {
-	out []byte
+	strings.Builder
 	// afterHeader is set where a header needs no blank line before it.
 	afterHeader bool
-	err         error
+}
+
+type entry struct {
+	key   string
+	value any
 }
 
 func (w *writer) table(path []string, table tree.Map) {
-	keys := make([]string, 0, 24)
-	for key := range table {
-		keys = append(keys, key)
+	entries := make([]entry, 0, 16)
+	for key, value := range table {
+		entries = append(entries, entry{key, value})
 	}
-	slices.Sort(keys)
+	slices.SortFunc(entries, func(a, b entry) int { return strings.Compare(a.key, b.key) })
 	// A table's values must come before the tables under it.
-	nested := keys[:0]
-	for _, key := range keys {
-		if value := table[key]; HasHeader(value) {
-			nested = append(nested, key)
-		} else if value != nil {
-			w.key(key)
-			w.out = append(w.out, " = "...)
-			w.value(value)
-			w.out, w.afterHeader = append(w.out, '\n'), false
+	for _, e := range entries {
+		if e.value != nil && !HasHeader(e.value) {
+			w.line(e.key, e.value)
 		}
 	}
-	for _, key := range nested {
-		path := append(path, key) //nolint:gocritic // Each turn reuses the same spare room.
-		switch value := table[key].(type) {
-		case tree.Map:
-			w.header("[", path, "]\n")
-			w.table(path, value)
-		case []any:
-			for _, item := range value {
-				w.header("[[", path, "]]\n")
-				w.table(path, item.(tree.Map))
-			}
+	for _, e := range entries {
+		if HasHeader(e.value) {
+			w.nested(append(path, e.key), e.value)
+		}
+	}
+}
+
+func (w *writer) line(key string, value any) {
+	w.afterHeader = false
+	if prepared, ok := value.(*Prepared); ok {
+		w.WriteString(prepared.text)
+		return
+	}
+	w.key(key)
+	w.WriteString(" = ")
+	w.value(value)
+	w.WriteByte('\n')
+}
+
+func (w *writer) nested(path []string, value any) {
+	switch value := value.(type) {
+	case *Prepared:
+		w.separate()
+		w.WriteString(value.text)
+		w.afterHeader = value.endsInHeader
+	case tree.Map:
+		w.header("[", path, "]\n")
+		w.table(path, value)
+	case []any:
+		for _, item := range value {
+			w.header("[[", path, "]]\n")
+			w.table(path, item.(tree.Map))
 		}
 	}
 }
@@ -63,8 +101,11 @@ func (w *writer) table(path []string, table tree.Map) {
 // HasHeader reports whether a value is written under a header in brackets: it
 // is a table, or a list of tables.
 func HasHeader(value any) bool {
-	if items, isList := value.([]any); isList {
-		return len(items) > 0 && !slices.ContainsFunc(items, func(item any) bool { return !isTable(item) })
+	switch value := value.(type) {
+	case *Prepared:
+		return value.hasHeader
+	case []any:
+		return len(value) > 0 && !slices.ContainsFunc(value, func(item any) bool { return !isTable(item) })
 	}
 	return isTable(value)
 }
@@ -74,18 +115,23 @@ func isTable(value any) bool {
 	return ok
 }
 
-func (w *writer) header(opening string, path []string, closing string) {
+func (w *writer) separate() {
 	if !w.afterHeader {
-		w.out = append(w.out, '\n')
+		w.WriteByte('\n')
 	}
-	w.out = append(w.out, opening...)
+}
+
+func (w *writer) header(opening string, path []string, closing string) {
+	w.separate()
+	w.WriteString(opening)
 	for i, key := range path {
 		if i > 0 {
-			w.out = append(w.out, '.')
+			w.WriteByte('.')
 		}
 		w.key(key)
 	}
-	w.out, w.afterHeader = append(w.out, closing...), true
+	w.WriteString(closing)
+	w.afterHeader = true
 }
 
 var (
@@ -98,18 +144,21 @@ func IsBareKey(key string) bool { return key != "" && bareKeyBytes.Covers(key) }
 
 func (w *writer) key(key string) {
 	if IsBareKey(key) {
-		w.out = append(w.out, key...)
+		w.WriteString(key)
 	} else {
 		w.text(key)
 	}
 }
 
 func (w *writer) text(text string) {
-	if literalBytes.Covers(text) {
-		w.out = append(append(append(w.out, '\''), text...), '\'')
-	} else {
-		w.marshal(text)
+	if !literalBytes.Covers(text) {
+		w.WriteString(marshal(text))
+		return
 	}
+	w.Grow(len(text) + len("''\n"))
+	w.WriteByte('\'')
+	w.WriteString(text)
+	w.WriteByte('\'')
 }
 
 func (w *writer) value(value any) {
@@ -117,28 +166,27 @@ func (w *writer) value(value any) {
 	case string:
 		w.text(value)
 	case int64:
-		w.out = strconv.AppendInt(w.out, value, 10)
+		w.WriteString(strconv.FormatInt(value, 10))
 	case bool:
-		w.out = strconv.AppendBool(w.out, value)
+		w.WriteString(strconv.FormatBool(value))
 	case []any:
-		w.out = append(w.out, '[')
+		w.WriteByte('[')
 		for i, item := range value {
 			if i > 0 {
-				w.out = append(w.out, ", "...)
+				w.WriteString(", ")
 			}
 			w.value(item)
 		}
-		w.out = append(w.out, ']')
+		w.WriteByte(']')
 	default:
-		w.marshal(value)
+		w.WriteString(marshal(value))
 	}
 }
 
-// marshal has go-toml write one value.
-func (w *writer) marshal(value any) {
-	var line bytes.Buffer
-	if err := toml.NewEncoder(&line).SetTablesInline(true).Encode(tree.Map{"v": value}); err != nil {
-		w.err = err
-	}
-	w.out = append(w.out, bytes.TrimSuffix(bytes.TrimPrefix(line.Bytes(), []byte("v = ")), []byte("\n"))...)
+// marshal has go-toml write one value. It fails only on a nil or a Go type that
+// neither its own parser nor our checks put in a tree.
+func marshal(value any) string {
+	var line strings.Builder
+	_ = toml.NewEncoder(&line).SetTablesInline(true).Encode(tree.Map{"v": value})
+	return strings.TrimSuffix(strings.TrimPrefix(line.String(), "v = "), "\n")
 }

@@ -27,7 +27,7 @@ func anyValue(depth int) *rapid.Generator[any] {
 	return rapid.OneOf(choices...)
 }
 
-func TestAppendWritesWhatGoTOMLDoes(t *testing.T) {
+func TestWriteGivesWhatGoTOMLDoes(t *testing.T) {
 	documents := anyTable(3)
 	for seed := range 3000 {
 		root := documents.Example(seed)
@@ -35,8 +35,14 @@ func TestAppendWritesWhatGoTOMLDoes(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got, err := Append(nil, root); err != nil || string(got) != string(want) {
-			t.Fatalf("got %v and\n%s\nwant\n%s", err, got, want)
+		prepared := tree.Map{}
+		for key, value := range root {
+			prepared[key] = Prepare([]string{key}, value)
+		}
+		for _, got := range []string{Write(root, 0), Write(prepared, 0)} {
+			if got != string(want) {
+				t.Fatalf("got\n%s\nwant\n%s", got, want)
+			}
 		}
 	}
 }

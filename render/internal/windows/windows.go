@@ -2,7 +2,6 @@
 package windows
 
 import (
-	"maps"
 	"strings"
 
 	"github.com/userdataserver/userdata-server/internal/base/tree"
@@ -56,19 +55,30 @@ type block struct {
 	// Arguments are the bootstrap script's, quoted already.
 	Arguments string
 	Pre, Post []host.Step
+	// HasSteps is set when the block itself runs a user's script, and WaitsForServices when anything follows bootstrap.
+	HasSteps, HasProxy, WaitsForServices bool
 	// Outside holds the tags that go after the block.
 	Outside string
 }
-
-// HasProxy reports whether the services need the proxy's variables.
-func (b *block) HasProxy() bool { return b.Setup != nil && len(b.Setup.Variables) > 0 }
 
 var blockTemplate = tmpl.New[*block]("windows/userdata.ps1.tmpl", "windows/setup.ps1.tmpl", "windows/steps.ps1.tmpl")
 
 // Image says how kubelet gets its settings on Windows.
 func (Family) Image(_ *report.Report, m *model.Machine) *kubelet.Platform {
-	return &kubelet.Platform{Version: m.Version, FlagBytes: flagBytes, RefuseUnknown: true}
+	return &kubelet.Platform{Version: m.Version, Windows: true, Defaults: imageDefaults, Flags: imageFlags, FlagBytes: flagBytes, RefuseUnknown: true}
 }
+
+// What the bootstrap script gives kubelet, as far as the checks depend on it.
+var (
+	imageDefaults = tree.Map{"cgroupsPerQOS": false, "enforceNodeAllocatable": []any{}}
+	imageFlags    = map[string]kubelet.ImageFlag{
+		"config":     {Value: `C:\ProgramData\kubernetes\kubelet-config.json`, Carries: "the image's settings for kubelet"},
+		"kubeconfig": {Value: `C:\ProgramData\kubernetes\kubeconfig`, Carries: "its way to the cluster"},
+
+		"image-credential-provider-config":  {},
+		"image-credential-provider-bin-dir": {},
+	}
+)
 
 // plan is the whole block, cut where kubelet's settings go among the bootstrap script's arguments.
 type plan struct{ head, tail string }
@@ -85,6 +95,9 @@ func (Family) Plan(r *report.Report, m *model.Machine) family.Plan {
 	for _, custom := range customs {
 		b.Custom = append(b.Custom, custom.scripts...)
 	}
+	b.HasSteps = len(b.Custom)+len(b.Pre) > 0 || len(b.Post) > 0 && !m.Additions
+	b.HasProxy = m.Host.Proxy != nil
+	b.WaitsForServices = b.HasProxy || len(b.Post) > 0
 	head, tail, _ := strings.Cut(blockTemplate.Fill(b), family.KubeletGap)
 	return &plan{head, tail}
 }
@@ -92,7 +105,6 @@ func (Family) Plan(r *report.Report, m *model.Machine) family.Plan {
 func (p *plan) Write(r *report.Report, n *model.Node) family.Draft {
 	dns := n.Kubelet.DNS()
 	checkNetwork(r, n, dns)
-	dropCgroupSettings(r, n.Kubelet)
 	n.Kubelet.MoveToFlags(func(field string) bool { return field != "clusterDNS" }, func(path []string) {
 		if kubelet.Knows(strings.Join(path, ".")) { // an unknown one has been reported
 			r.Errorf(n.Kubelet.At(path...), node.CodeUnsupported, "the windows family passes kubelet settings as flags, and this field has none; remove it")
@@ -124,24 +136,6 @@ func checkNetwork(r *report.Report, n *model.Node, dns []string) {
 		r.Errorf(n.Kubelet.At("clusterDNS"), node.CodeUnsupported, message)
 	case len(dns) > 1:
 		r.Warnf(n.Kubelet.At("clusterDNS"), node.CodeIgnored, "the windows family takes one DNS address, and uses the first; remove the others")
-	}
-}
-
-// dropCgroupSettings leaves enforceNodeAllocatable out where it would stop kubelet:
-// beside the --cgroups-per-qos=false that the bootstrap script passes.
-func dropCgroupSettings(r *report.Report, k *kubelet.Settings) {
-	const field = "enforceNodeAllocatable"
-	perQOS, enforces := tree.As[bool](k.Effective, "cgroupsPerQOS"), len(tree.As[[]any](k.Effective, field)) > 0
-	if enforces && !perQOS {
-		if k.HasFlag("enforce-node-allocatable") {
-			r.Errorf(k.At(field), node.CodeUnsupported, "Windows has no cgroups, and its kubelet exits with this flag; remove it")
-			return
-		}
-		k.Config = maps.Clone(k.Config)
-		delete(k.Config, field)
-	}
-	if enforces || perQOS {
-		r.Warnf(report.Field("kubeletConfig"), node.CodeIgnored, "Windows has no cgroups, so cgroupsPerQOS and enforceNodeAllocatable have no effect; remove them")
 	}
 }
 

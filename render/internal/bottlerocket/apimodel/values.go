@@ -22,8 +22,8 @@ var (
 	hostname     = textThat(isHostname, "a host name in lower case")
 	domain       = textThat(isDomain, "a DNS name such as cluster.local")
 
-	identifier = matching(`[A-Za-z0-9-]{0,76}`, "at most 76 letters, digits and hyphens")
-	moduleName = matching(`[\w-]{0,56}`, "at most 56 letters, digits, hyphens and underscores")
+	identifier = madeOf("-", 76, "at most 76 letters, digits and hyphens")
+	moduleName = madeOf("-_", 56, "at most 56 letters, digits, hyphens and underscores")
 	sysctlName = textThat(isSysctlName, "a sysctl such as vm.max_map_count")
 	bootKey    = matching(`[\w-]+(\.[\w-]+)*`, "words of letters, digits, hyphens and underscores, joined by dots")
 	bootValue  = matching(`[ -&(-~]*|[ !#-~]*`, "printable ASCII in quotes, without both kinds of quote in it")
@@ -40,6 +40,12 @@ var (
 
 func matching(pattern, want string) *Type {
 	return textThat(regexp.MustCompile(`^(?:`+pattern+`)$`).MatchString, want)
+}
+
+// madeOf is text of letters, digits and the extra bytes.
+func madeOf(extra string, maxLength int, want string) *Type {
+	allowed := quote.AlphanumericAnd(extra)
+	return textThat(func(s string) bool { return len(s) <= maxLength && allowed.Covers(s) }, want)
 }
 
 // decodeBase64 is as strict as the OS, which unlike Go takes no line breaks.
@@ -114,7 +120,7 @@ func isQuantity(s string) bool {
 	if s != "" && (s[0] == '+' || s[0] == '-') {
 		s = s[1:]
 	}
-	suffix := strings.TrimLeft(s, "0123456789.")
+	suffix := strings.TrimLeftFunc(s, func(c rune) bool { return c == '.' || '0' <= c && c <= '9' })
 	if suffix == s {
 		return false
 	}
