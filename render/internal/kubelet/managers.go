@@ -32,10 +32,15 @@ func (c *checker) checkCPUPolicy() {
 	if value[string](c, "cpuManagerPolicy") != "static" {
 		return
 	}
-	if cpu := c.reserved("cpu"); cpu.Amount <= 0 && !cpu.Partial && value[string](c, "reservedSystemCPUs") == "" {
+	if !c.reservesCPU("kubeReserved") && !c.reservesCPU("systemReserved") && value[string](c, "reservedSystemCPUs") == "" {
 		c.conflict("the static CPU policy needs reserved CPU; set kubeReserved.cpu, systemReserved.cpu or reservedSystemCPUs", "cpuManagerPolicy")
 	}
 	c.managerRuns("cpuManagerPolicy")
+}
+
+func (c *checker) reservesCPU(field string) bool {
+	cpu := value[string](c, field, "cpu")
+	return cpu == Computed || sign(cpu) > 0
 }
 
 // managerRuns warns of a policy on Windows, where kubelet has the managers only behind a gate.

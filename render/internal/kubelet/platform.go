@@ -24,6 +24,9 @@ type Platform struct {
 	CgroupV1 bool
 	// Windows is set where kubelet is the one built for Windows, and gets each field as a flag.
 	Windows bool
+	// ReservesForMaxPods is set where reserved memory follows the user's maxPods.
+	// Elsewhere it follows what the instance type holds.
+	ReservesForMaxPods bool
 	// OtherGates maps the feature gates of another program on the node to where they belong.
 	OtherGates map[string]report.Known
 	// FlagBytes are the bytes that reach kubelet intact in a flag.

@@ -229,7 +229,7 @@ func (c *checker) reserved(resource string) Reservation {
 	add := func(text string) {
 		amount, _ := schema.ParseQuantity(text)
 		if resource == "cpu" {
-			sum.Amount += float64(amount.MilliValue())
+			sum.Amount += math.Round(1000 * amount.AsApproximateFloat64())
 		} else {
 			sum.Amount += amount.AsApproximateFloat64()
 		}

@@ -100,6 +100,9 @@ func (s *Settings) markDerived(dottedPath, from string) {
 // DerivedFrom returns the option that a value follows from, or "" for one that was given.
 func (s *Settings) DerivedFrom(path ...string) string { return s.derived[strings.Join(path, ".")] }
 
+// Platform returns how the node runs kubelet.
+func (s *Settings) Platform() *Platform { return s.platform }
+
 // DNS returns the cluster's DNS addresses.
 func (s *Settings) DNS() []string { return tree.Strings(s.Effective["clusterDNS"]) }
 
