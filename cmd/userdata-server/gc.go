@@ -19,6 +19,9 @@ const (
 	suddenGrowth = 64 << 20
 )
 
+// givenMemoryLimit is GOMEMLIMIT, or the largest number.
+var givenMemoryLimit = debug.SetMemoryLimit(-1)
+
 // tuneGC adjusts the collector after each collection, unless GOGC is set.
 func tuneGC() {
 	if os.Getenv("GOGC") != "" {
@@ -28,9 +31,7 @@ func tuneGC() {
 	metrics.Read(samples)
 	live := max(1, samples[0].Value.Uint64()+samples[1].Value.Uint64())
 	debug.SetGCPercent(int(min(mostGCPercent, max(leastGCPercent, 100*gcHeadroom/live)))) //nolint:gosec // at most mostGCPercent
-	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(int64(2*live + suddenGrowth)) //nolint:gosec // far below the maximum
-	}
+	debug.SetMemoryLimit(min(givenMemoryLimit, int64(2*live+suddenGrowth))) //nolint:gosec // far below the maximum
 	// The next collection finds this unreachable. A pointer in it keeps it from
 	// sharing its memory with something that lives on.
 	runtime.AddCleanup(new(*byte), func(struct{}) { tuneGC() }, struct{}{})
