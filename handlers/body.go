@@ -36,7 +36,7 @@ func (s *Server) readBody(x *exchange) error {
 	if encoding := x.r.Header["Content-Encoding"]; len(encoding) > 0 && encoding[0] != "identity" {
 		return newProblem(http.StatusBadRequest, "the body must not be compressed; remove Content-Encoding")
 	}
-	for x.body = x.in[:0]; x.r.ContentLength <= maxBody && len(x.body) <= maxBody; {
+	for x.body = x.buffer[:0]; x.r.ContentLength <= maxBody && len(x.body) <= maxBody; {
 		if len(x.body) == cap(x.body) && !s.growBody(x) {
 			return overloaded("the server is reading too many large requests; try again")
 		}

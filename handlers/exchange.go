@@ -26,9 +26,9 @@ type exchange struct {
 	query     pipeline.Query
 	secretIDs []string
 
-	// in and out are pooled buffers, which hold an ordinary body and its answer.
-	in, out *buffer
-	body    []byte
+	// buffer holds an ordinary body, and once that is decoded, the answer.
+	buffer *buffer
+	body   []byte
 	// bodyClaim is nil unless the body has outgrown its buffer.
 	bodyClaim *admission.Claim
 	// ticket is valid while the request is in the queue.
@@ -57,7 +57,7 @@ func (x *exchange) deadline() time.Time { return x.start.Add(answerWithin) }
 // serve makes a route of a function that either sets the exchange's answer, or fails.
 func (s *Server) serve(route string, handle func(*exchange) error) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		x := &exchange{w: w, r: r, route: route, start: time.Now(), family: unknownFamily, in: newBuffer(), out: newBuffer()}
+		x := &exchange{w: w, r: r, route: route, start: time.Now(), family: unknownFamily, buffer: newBuffer()}
 		defer s.release(x)
 		if err := handle(x); err != nil {
 			x.problem = problemOf(err)
@@ -84,8 +84,7 @@ func (s *Server) serve(route string, handle func(*exchange) error) http.HandlerF
 func (s *Server) release(x *exchange) {
 	x.releaseBody()
 	s.answers.release(x)
-	buffers.Put(x.in)
-	buffers.Put(x.out)
+	buffers.Put(x.buffer)
 }
 
 // inQueue runs work, which sets the answer, when a processor is free. A request is

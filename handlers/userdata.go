@@ -54,7 +54,6 @@ func (s *Server) render(x *exchange) error {
 			return err
 		}
 		request := &pipeline.Request{Family: x.family, Input: input, Query: x.query, Caller: x.caller}
-		request.Query.Buffer = x.in[:0] // the body has been decoded
 		job, err := s.config.Pipeline.Prepare(request)
 		x.secretIDs = request.SecretIDs
 		if err != nil {
@@ -69,7 +68,7 @@ func (s *Server) render(x *exchange) error {
 		if err != nil {
 			return err
 		}
-		x.answer, x.contentType = output.Encode(x.out[:0])
+		x.answer, x.contentType = output.Encode(x.buffer[:0])
 		x.warnings, x.userDataSize = output.Warnings, len(output.UserData)
 		return nil
 	})

@@ -23,7 +23,7 @@ func TestParseEndpoints(t *testing.T) {
 	}
 }
 
-func TestParseEndpointsFaults(t *testing.T) {
+func TestParseEndpointsErrors(t *testing.T) {
 	for list, want := range map[string]string{
 		"sts=https://a":                   "must start with a region",
 		"https://a":                       "must start with a region",

@@ -68,7 +68,7 @@ func TestMalformedPatternsAreRefusedAndMatchNothing(t *testing.T) {
 		"arn:aws:ssm:*:*:secret:*", "arn:aws:secretsmanager::*:secret:*", "arn:aws:secretsmanager:*:1111:secret:*",
 	} {
 		if secrets.CheckPattern(pattern) == nil {
-			t.Errorf("CheckPattern(%q) found no fault", pattern)
+			t.Errorf("CheckPattern(%q) found nothing wrong", pattern)
 		}
 		if secrets.Allowed([]string{pattern}, node.SecretRef{ID: ours + "a"}) {
 			t.Errorf("%q matches", pattern)

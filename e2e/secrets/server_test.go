@@ -28,7 +28,7 @@ func TestFetchOnServer(t *testing.T) {
 	t.Run("SDK variables", f.testSDKVariables)
 	t.Run("render command", f.testRenderCommand)
 	t.Run("every field", f.testEveryField)
-	t.Run("network faults", f.testNetworkFaults)
+	t.Run("network failures", f.testNetworkFailures)
 	t.Run("refusals and audit", f.testRefusalsAndAudit)
 }
 
@@ -136,7 +136,7 @@ func (f serverFixture) testEveryField(t *testing.T) {
 	expect.Equal(t, "userdata from references, against that from the values", fetched.body, inline.body)
 }
 
-func (f serverFixture) testNetworkFaults(t *testing.T) {
+func (f serverFixture) testNetworkFailures(t *testing.T) {
 	otherCA, proxy := testpki.NewCA(t), startProxy(t)
 	wrongCA := webIdentity(t, otherCA, f.aws.URL, f.sts.URL)
 	for name, test := range map[string]struct {

@@ -84,7 +84,7 @@ func TestGrants(t *testing.T) {
 	}
 }
 
-func TestLoadReportsEveryFault(t *testing.T) {
+func TestLoadReportsEveryError(t *testing.T) {
 	_, dir, err := load(t, `version: 2
 clients:
   - name: a
@@ -123,7 +123,7 @@ clients:
 	}
 	got := strings.Split(err.Error(), "\n")
 	if len(got) != len(want) {
-		t.Fatalf("got %d faults, want %d:\n%v", len(got), len(want), err)
+		t.Fatalf("got %d errors, want %d:\n%v", len(got), len(want), err)
 	}
 	for i := range want {
 		if !strings.HasPrefix(got[i], dir+"/clients.yaml: "+want[i]) {
