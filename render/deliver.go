@@ -8,7 +8,6 @@ import (
 	"github.com/userdataserver/userdata-server/internal/base/httpurl"
 	"github.com/userdataserver/userdata-server/render/internal/certs"
 	"github.com/userdataserver/userdata-server/render/internal/cloudinit"
-	"github.com/userdataserver/userdata-server/render/internal/customdata"
 	"github.com/userdataserver/userdata-server/render/internal/family"
 	"github.com/userdataserver/userdata-server/render/internal/model"
 	"github.com/userdataserver/userdata-server/render/internal/report"
@@ -27,6 +26,10 @@ func deliveryOf(f family.Family, support *family.Table) (d delivery) {
 	if !support.Additions {
 		d.compressor, _ = f.(family.Compressor)
 		d.pointer, _ = f.(family.Pointer)
+	}
+	// Ignition's compressed form is still JSON.
+	if _, isGzip := f.(family.BinaryCompressor); isGzip && support.TextOnly {
+		d.compressor = nil
 	}
 	return d
 }
@@ -47,10 +50,15 @@ func deliver(f family.Family, resolved *resolve.Resolved, params Params) *Result
 		result.UserData = resolved.Draft.Append(params.Buffer[:0], resolved.Registration)
 	}
 	limit := cmp.Or(params.MaxSize, EC2Limit)
-	fits := func() bool { return limit < 0 || len(result.UserData)+resolved.Support.Reserved <= limit }
+	reserved := resolved.Support.Reserved
+	if reserved > 0 {
+		const usualCA = 1500 // which Reserved allows for
+		reserved += max(0, len(m.Cluster.CA.Base64)-usualCA)
+	}
+	fits := func() bool { return limit < 0 || len(result.UserData)+reserved <= limit }
 	if d.compressor != nil && (params.Compress == CompressAlways || params.Compress == CompressAuto && !fits()) {
 		result.UserData, d.compressor = d.compressor.Compress(m, result.UserData), nil
-		if customdata.IsGzip(string(result.UserData[:2])) {
+		if _, isGzip := f.(family.BinaryCompressor); isGzip {
 			result.ContentType = "application/gzip"
 		}
 	}
@@ -58,7 +66,7 @@ func deliver(f family.Family, resolved *resolve.Resolved, params Params) *Result
 		d.pointer = nil
 	}
 	if !fits() {
-		d.refuseSize(r, result.UserData, resolved.Support.Reserved, limit)
+		d.refuseSize(r, result.UserData, reserved, limit)
 	}
 	result.Warnings = r.Warnings()
 	return result

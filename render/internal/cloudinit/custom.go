@@ -4,9 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
-
-	"github.com/userdataserver/userdata-server/internal/base/document"
 	"github.com/userdataserver/userdata-server/render/internal/customdata"
 	"github.com/userdataserver/userdata-server/render/internal/model"
 	"github.com/userdataserver/userdata-server/render/internal/report"
@@ -19,7 +16,11 @@ type Dialect struct {
 	// Takes describes that, for a message.
 	Takes           report.Known
 	TakesNodeConfig bool
-	Traps           []script.Trap
+	// InstallsPackages is set where cloud-init has its module for packages.
+	InstallsPackages bool
+	// TrustsScriptType is set where cloud-init is too old to see that a part typed as a script is something else.
+	TrustsScriptType bool
+	Traps            []script.Trap
 }
 
 // Placeholder returns a script that only shows text.
@@ -49,7 +50,7 @@ func (d *Dialect) Parse(c *customdata.Input) []Part {
 	}
 	if c.Format == customdata.MIME {
 		text := customdata.SkipComments(c.Text)
-		reader := mimeReader{custom: c}
+		reader := mimeReader{custom: c, strict: d.TakesNodeConfig}
 		reader.read(entity{text, strings.Count(c.Text[:len(c.Text)-len(text)], "\n")}, 0)
 		found = reader.parts
 	}
@@ -116,7 +117,12 @@ func (d *Dialect) classify(c *customdata.Input, part *Part, hasHandler bool) boo
 		if customdata.IsGzip(part.Body) {
 			part.unpacked = text
 		}
-		checkCloudConfig(c, part, text)
+		d.readCloudConfig(c, part, text)
+	}
+	if part.Type == TypeBoothook || strings.HasPrefix(part.Type, TypeScript) {
+		parsed := script.Parse(&c.Report, text, part.Doc.Line)
+		parsed.EveryBoot = part.Type == TypeBoothook || part.Type == TypeScript+"-per-boot"
+		part.addScript(c, parsed)
 	}
 	script.Check(&c.Report, text, part.Doc.Line, d.Traps)
 	checkSwallowed(c, part, text)
@@ -156,6 +162,9 @@ func (d *Dialect) sniff(c *customdata.Input, part *Part, text string, format cus
 	case mediaType == TypeScript, mediaType == "" && format == customdata.Unknown:
 		addShebang(c, part, TypeScript, text)
 	case mediaType != "" && part.Type == "":
+		part.retype(mediaType, strings.TrimLeft(text, " \t\r\n"))
+	case mediaType != "" && part.Type == TypeScript && d.TrustsScriptType:
+		c.Warnf(part.Doc.Line(1), node.CodeRepaired, "this is typed as a script, and the node would run it as one; its type is now %s", report.Known(mediaType))
 		part.retype(mediaType, strings.TrimLeft(text, " \t\r\n"))
 	case mediaType != "":
 		part.Type = mediaType
@@ -198,21 +207,7 @@ func (p *Part) keepHeaders() {
 	}
 }
 
-// checkCloudConfig refuses YAML that cloud-init would skip with only a log line.
-func checkCloudConfig(c *customdata.Input, part *Part, text string) {
-	if customdata.CloudInitType(text) == "text/jinja2" {
-		return
-	}
-	root := c.ParseYAML(part.Doc, text)
-	if root == nil {
-		return
-	}
-	part.configKeys = map[string]configValue{}
-	if part.ownMerge = part.headers.get(mergeType)+part.headers.get("X-"+mergeType) != ""; part.ownMerge {
-		part.keepHeaders()
-	}
-	for key, value := range document.Entries(root) {
-		part.configKeys[key.Value] = configValue{value.Kind == yaml.SequenceNode, value.Value}
-		part.ownMerge = part.ownMerge || key.Value == "merge_how" || key.Value == "merge_type"
-	}
+func (p *Part) addScript(c *customdata.Input, s *script.Script) {
+	c.Hold(s.Size())
+	p.Scripts = append(p.Scripts, s)
 }

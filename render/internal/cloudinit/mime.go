@@ -29,8 +29,10 @@ type entity struct {
 // mimeReader flattens a document into its parts.
 type mimeReader struct {
 	custom *customdata.Input
+	// strict is set when nodeadm reads the document too.
+	strict bool
 	parts  []Part
-	// count includes the parts that were empty or at fault.
+	// count includes the parts that were empty or refused.
 	count int
 }
 
@@ -71,9 +73,13 @@ func (m *mimeReader) read(e entity, depth int) {
 // form of a header too, and taking it for one would lose the part.
 var headerLine = regexp.MustCompile(`^((?i:[a-z0-9]+(?:-[a-z0-9]+)+|from|to|subject|date|comments)):[ \t]*(.*)$`)
 
+// anyHeader is what Python's reader takes for a header.
+var anyHeader = regexp.MustCompile(`^[!-9;-~]*:`)
+
 func (m *mimeReader) readHeaders(e entity, at *report.Doc) (head headers, body entity, ok bool) {
 	body = e
 	for line := range strings.Lines(e.text) {
+		fromHere := body
 		body = entity{body.text[len(line):], body.linesBefore + 1}
 		place := at.Line(body.linesBefore - e.linesBefore)
 		line = strings.TrimRight(line, " \t\r\n")
@@ -84,6 +90,11 @@ func (m *mimeReader) readHeaders(e entity, at *report.Doc) (head headers, body e
 		case len(head) == 0 && strings.HasPrefix(line, "From nobody "): // as Python writes it
 		case len(head) > 0 && (line[0] == ' ' || line[0] == '\t') && strings.HasSuffix(head[len(head)-1].value, ";") && quote.IsPlainText(line):
 			head[len(head)-1].value += " " + strings.TrimSpace(line)
+		case len(head) > 0 && (line[0] == '#' || strings.HasPrefix(line, "--")) && !anyHeader.MatchString(line): // cloud-init starts the body here
+			if m.strict {
+				m.custom.Warnf(place, node.CodeRepaired, "nodeadm needs a blank line between the headers and the content; one was added")
+			}
+			return head, fromHere, true
 		case match == nil:
 			m.custom.Errorf(place, node.CodeSyntax, "this is not a MIME header; put a blank line between the headers and the content")
 			return nil, body, false

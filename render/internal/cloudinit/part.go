@@ -1,12 +1,14 @@
-// Package cloudinit reads and writes the MIME documents that the eks and nodeadm
-// families share, and the scripts in them that set up the host.
+// Package cloudinit reads and writes the MIME documents that the eks, nodeadm and
+// kubeadm families share, and the scripts in them that set up the host.
 package cloudinit
 
 import (
 	"slices"
 	"strings"
 
+	"github.com/userdataserver/userdata-server/render/internal/linux"
 	"github.com/userdataserver/userdata-server/render/internal/report"
+	"github.com/userdataserver/userdata-server/render/internal/script"
 )
 
 // The types of part that need care.
@@ -32,6 +34,9 @@ type Part struct {
 	Body string
 	// Doc locates a part of custom data.
 	Doc *report.Doc
+	// Scripts are the part itself, or a cloud-config's bootcmd and runcmd. Files are its write_files.
+	Scripts []*script.Script
+	Files   []linux.Change
 
 	headers  headers
 	filename string
@@ -61,6 +66,21 @@ func (p Part) Named(filename string) Part {
 	p.filename = filename
 	p.headers = p.headers.with(disposition, `attachment; filename="`+filename+`"`)
 	return p
+}
+
+// Encoded returns the part in base64, in which a launcher's merge changes no byte.
+func (p Part) Encoded() Part {
+	p.wasBase64, p.headers = true, p.headers.with(transferEncoding, "base64")
+	return p
+}
+
+// Filename returns the name under which cloud-init stores the part, or "" if it numbers it.
+func (p Part) Filename() string { return cleanFilename(p.filename) }
+
+// HasKey reports whether the part is a cloud-config with this top-level key.
+func (p Part) HasKey(key string) bool {
+	_, has := p.configKeys[key]
+	return has
 }
 
 type header struct{ name, value string }

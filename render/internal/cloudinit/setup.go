@@ -2,6 +2,7 @@ package cloudinit
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/userdataserver/userdata-server/render/internal/host"
 	"github.com/userdataserver/userdata-server/render/internal/linux"
@@ -17,24 +18,32 @@ type Setup struct {
 	*linux.Plan
 	// Early are written at every boot, before cloud-init fetches any package.
 	Early []host.File
+	// Own are any others that the family's join step writes. They are only checked against the user's.
+	Own []host.File
 	// Files are those for the registries, then the request's.
 	Files   []host.File
 	Secrets []host.SecretFile
+	// FetchesLogins is set when Files has the script and the timer that fetch registries' passwords.
+	FetchesLogins bool
+
+	machine     *model.Machine
+	loginsFiles []host.File
 }
 
-// Helpers is the template that defines "files" and "pre-bootstrap".
+// Helpers is the template that defines "files", "pre-bootstrap" and "fetch-secret".
 const Helpers = "linux/helpers.sh.tmpl"
 
 var (
 	boothookTemplate = tmpl.New[*Setup]("linux/boothook.sh.tmpl", Helpers)
 	setupTemplate    = tmpl.New[*Setup]("linux/setup.sh.tmpl", Helpers)
+	triggerTemplate  = tmpl.New[bool]("linux/setup-trigger.sh.tmpl")
 )
 
 // NewSetup plans the machine's set-up on a distribution.
 func NewSetup(r *report.Report, m *model.Machine, d *linux.Distribution) *Setup {
-	s := &Setup{Plan: linux.NewPlan(r, d, m.Host, node.Containerd), Secrets: m.Host.SecretFiles}
+	s := &Setup{Plan: linux.NewPlan(r, d, m.Host, node.Containerd), Secrets: m.Host.SecretFiles, machine: m}
 	s.Files = m.Host.WithFiles(r, slices.Concat(s.Mirrors, s.Logins))
-	d.CheckFiles(r, s.Generated(), m.Host.All())
+	s.fetchLogins()
 	return s
 }
 
@@ -43,19 +52,41 @@ func (s *Setup) HasScript() bool {
 	return s.Environment != nil || len(s.Files)+len(s.Secrets) > 0
 }
 
-// Parts returns the whole document's parts: the set-up, the custom data, and then
-// the script of the join step, unless it is empty, named so that it runs after all others.
+// Parts checks the whole plan, and returns the document's parts: the set-up, the
+// custom data, and then the script of the join step, unless it is empty, named so
+// that it runs after all others.
 func (s *Setup) Parts(r *report.Report, custom []Part, join string) []Part {
-	parts := make([]Part, 0, len(custom)+3)
-	if s.Environment != nil || len(s.Early) > 0 {
-		parts = append(parts, NewPart(TypeBoothook, boothookTemplate.Fill(s)))
-	}
+	s.check(r, custom)
+	var setup string
+	early := *s
 	if s.HasScript() {
-		parts = append(parts, NewPart(TypeScript, setupTemplate.Fill(s)).Named(firstName))
+		setup = setupTemplate.Fill(s)
+		if slices.ContainsFunc(custom, func(p Part) bool { return strings.HasPrefix(p.Type, TypeScript+"-per-") }) {
+			early.Early, setup = slices.Concat(s.Early, earlySetup(setup)), triggerTemplate.Fill(false)
+		}
+	}
+	parts := make([]Part, 0, len(custom)+3)
+	if s.Environment != nil || len(early.Early) > 0 {
+		parts = append(parts, NewPart(TypeBoothook, boothookTemplate.Fill(&early)))
+	}
+	if setup != "" {
+		parts = append(parts, NewPart(TypeScript, setup).Named(firstName))
 	}
 	parts = append(parts, custom...)
 	if name := arrange(r, parts); join != "" {
 		parts = append(parts, NewPart(TypeScript, join).Named(name))
 	}
 	return parts
+}
+
+// earlySetup returns the files that make the set-up run before per-once, per-boot
+// and per-instance scripts, which cloud-init runs before all others. It is not
+// sent as such a part itself, since an older cloud-init would ignore it.
+func earlySetup(setup string) []host.File {
+	trigger := triggerTemplate.Fill(true)
+	return []host.File{
+		{Path: linux.StateDir + "/setup", Mode: host.Executable, Content: setup},
+		{Path: "/var/lib/cloud/scripts/per-once/" + firstName, Mode: host.Executable, Content: trigger},
+		{Path: "/var/lib/cloud/scripts/per-boot/" + firstName, Mode: host.Executable, Content: trigger},
+	}
 }

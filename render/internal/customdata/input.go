@@ -28,7 +28,7 @@ type Input struct {
 	family string
 	// unpacked counts the bytes that came out of gzip, and grown the memory that
 	// the result may hold beyond its input.
-	unpacked, grown int
+	unpacked, grown, held int
 }
 
 // Load unpacks custom data for a family, and finds its format.
@@ -40,8 +40,11 @@ func Load(family string, version kubelet.Minor, doc *report.Doc, text string) *I
 
 // Size estimates the memory that the parsed data and its findings hold beyond the input.
 func (c *Input) Size() int {
-	return 2*c.grown + c.TOML.Size() + c.Report.Size() // a parser may keep a checked copy of each tree
+	return 2*c.grown + c.held + c.TOML.Size() + c.Report.Size() // a parser may keep a checked copy of each tree
 }
+
+// Hold counts memory that the parsed data will keep.
+func (c *Input) Hold(bytes int) { c.held += bytes }
 
 // Refuse reports custom data that is meant for another family.
 func (c *Input) Refuse(at report.Place, format Format, wanted report.Known) {

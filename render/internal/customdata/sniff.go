@@ -53,7 +53,8 @@ func hasPrefixFold(text, prefix string) bool {
 
 var (
 	mimeHeader     = regexp.MustCompile(`^((?i:content-[a-z-]+|mime-version|number-attachments):|From nobody )`)
-	tomlStart      = regexp.MustCompile(`^(\[+\s*)?["']?settings["']?\s*[.\]=]`)
+	tomlStart      = regexp.MustCompile(`^(\[+\s*["']?settings["']?\s*[.\]]|["']?settings["']?(\s*\..*=|\s+=|=\s*\{))`)
+	jsonStart      = regexp.MustCompile(`^(---\s+)?\s*\{\s*("[^"\n]*"\s*:|[\w-]+:\s)`)
 	yamlKey        = regexp.MustCompile(`^["']?[\w-]+["']?:(\s|$)`)
 	powerShellLine = regexp.MustCompile(`^(<[a-zA-Z#]|\$[\w:]+\s*=|\[\w[\w.]*\](::|\$)|[A-Z][a-z]+-[A-Z]\w+(\s|$))`)
 	butaneKey      = regexp.MustCompile(`(?m)^(variant|ignition|storage|systemd|passwd):|"variant"\s*:`)
@@ -79,7 +80,7 @@ func Sniff(text string) Format {
 		return TOML
 	case powerShellLine.MatchString(line):
 		return PowerShell
-	case !strings.HasPrefix(line, `{"`) && line != "{" && !strings.HasPrefix(line, `{ "`) && !yamlKey.MatchString(line):
+	case !jsonStart.MatchString(SkipComments(text)) && !strings.HasPrefix(line, `{"`) && !yamlKey.MatchString(line):
 		return Unknown
 	case strings.Contains(text, "node.eks.aws/") && strings.Contains(text, "NodeConfig") && !butaneKey.MatchString(text):
 		return NodeConfig
@@ -113,4 +114,15 @@ func SkipComments(text string) string {
 		text = text[len(line):]
 	}
 	return text
+}
+
+// WithoutComments drops the lines that are # comments.
+func WithoutComments(text string) string {
+	var kept strings.Builder
+	for line := range strings.Lines(text) {
+		if !strings.HasPrefix(strings.TrimSpace(line), "#") {
+			kept.WriteString(line)
+		}
+	}
+	return kept.String()
 }

@@ -20,6 +20,10 @@ const maxUnpacked = 1 << 20
 // straight out of a launch template: base64, perhaps of gzip.
 func (c *Input) load(text string) {
 	text = UnwrapBase64(text)
+	if once, isBase64 := b64.Decode(text); isBase64 && UnwrapBase64(string(once)) != string(once) {
+		c.Warnf(c.Doc.Root(), node.CodeRepaired, "base64 was applied twice, and both were undone; give the text itself")
+		text = UnwrapBase64(string(once))
+	}
 	if IsGzip(text) {
 		text = c.Gunzip(c.Doc.Root(), text)
 	}

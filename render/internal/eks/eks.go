@@ -8,7 +8,6 @@ import (
 	"github.com/userdataserver/userdata-server/render/internal/cloudinit"
 	"github.com/userdataserver/userdata-server/render/internal/family"
 	"github.com/userdataserver/userdata-server/render/internal/kubelet"
-	"github.com/userdataserver/userdata-server/render/internal/linux"
 	"github.com/userdataserver/userdata-server/render/internal/model"
 	"github.com/userdataserver/userdata-server/render/internal/quote"
 	"github.com/userdataserver/userdata-server/render/internal/report"
@@ -22,103 +21,80 @@ type Family struct {
 	cloudinit.Include
 }
 
+var selfTable = &family.Table{
+	Options: family.Joining(family.Options{
+		"containerRuntime":    family.Only(node.Containerd, node.Dockerd),
+		"instanceStorePolicy": family.Only(node.RAID0, node.RAID10, node.Mount),
+		"kubeletFlags":        {}, "files": {}, family.FetchFiles: {}, family.FetchPasswords: {}, "preBootstrap": {}, "postBootstrap": {},
+	}),
+	Remedies: map[string]report.Known{"bootstrapToken": "its nodes join with their IAM role, so remove it"},
+}
+
 var description = &family.Description{
 	Name:        "eks",
 	Aliases:     []string{"al2"},
 	ContentType: cloudinit.ContentType,
-	Launchers: map[node.Launcher]*family.Table{node.Self: {
-		Options: family.Joining(family.Options{
-			"containerRuntime":    family.Only(node.Containerd, node.Dockerd),
-			"instanceStorePolicy": family.Only(node.RAID0, node.RAID10, node.Mount),
-			"kubeletFlags":        {}, "files": {}, family.FetchFiles: {}, "preBootstrap": {}, "postBootstrap": {},
-		}),
-		Remedies: map[string]report.Known{"bootstrapToken": "its nodes join with their IAM role, so remove it"},
-	}},
-	Traps:       dialect.Traps,
+	Launchers: map[node.Launcher]*family.Table{
+		node.Self:             selfTable,
+		node.Karpenter:        additionsTable(node.Karpenter),
+		node.ManagedNodeGroup: additionsTable(node.ManagedNodeGroup),
+	},
 	Placeholder: cloudinit.Placeholder,
 }
 
 // Describe says what the family takes.
 func (Family) Describe() *family.Description { return description }
 
-const (
-	// dockerRemoved is the first version whose image has only containerd.
-	dockerRemoved kubelet.Minor = 24
-	lastImage     kubelet.Minor = 32
-)
-
-var distribution = func() *linux.Distribution {
-	d := linux.AmazonLinux("Amazon Linux 2")
-	d.Rewritten = map[string]report.Known{
-		"/etc/containerd/config.toml":         "the path /etc/eks/containerd/containerd-config.toml",
-		"/etc/kubernetes/pki/ca.crt":          "caBundle",
-		"/etc/systemd/system/kubelet.service": "a drop-in in kubelet.service.d",
-	}
-	return d
-}()
-
-// joinScript is what templates/eks/bootstrap.sh.tmpl is filled from.
+// joinScript is what the script around the call of bootstrap.sh is filled from.
 type joinScript struct {
 	*cloudinit.Setup
 	// Join is the commands that configure kubelet and call bootstrap.sh.
 	Join string
 }
 
-var (
-	scriptTemplate = tmpl.New[joinScript]("eks/bootstrap.sh.tmpl", cloudinit.Helpers)
-	patchTemplate  = tmpl.New[string]("eks/patch-config.sh.tmpl")
-)
+var scriptTemplate = tmpl.New[joinScript]("eks/bootstrap.sh.tmpl", cloudinit.Helpers)
 
 // plan is the document's parts. The join script is kept apart, as it has a gap.
 type plan struct {
 	parts []cloudinit.Part
 	join  cloudinit.Part
+	// ifExtraArguments holds the findings that hold only if kubelet gets any.
+	ifExtraArguments *report.Report
 }
 
 // Plan writes the set-up, the custom data and the steps around the join.
 func (Family) Plan(r *report.Report, m *model.Machine) family.Plan {
+	custom, setup := cloudinit.CustomParts(m), cloudinit.NewSetup(r, m, distribution)
 	checkRuntime(r, m)
-	setup := cloudinit.NewSetup(r, m, distribution)
-	parts := setup.Parts(r, cloudinit.CustomParts(m), scriptTemplate.Fill(joinScript{setup, family.KubeletGap}))
-	return &plan{parts[:len(parts)-1], parts[len(parts)-1]}
+	checkScripts(r, m, custom)
+	if m.Additions {
+		extraArguments.Check(r, cloudinit.Changes(m, custom))
+		return planAdditions(r, setup, custom)
+	}
+	parts := setup.Parts(r, custom, scriptTemplate.Fill(joinScript{setup, family.KubeletGap}))
+	ifExtraArguments := &report.Report{Origin: r.Origin}
+	extraArguments.Check(ifExtraArguments, cloudinit.Changes(m, custom))
+	ifExtraArguments.Origin = nil // a plan outlives its request
+	return &plan{parts[:len(parts)-1], parts[len(parts)-1], ifExtraArguments}
 }
 
 func (p *plan) Write(r *report.Report, n *model.Node) family.Draft {
-	commands := "/etc/eks/bootstrap.sh " + arguments(n) + family.RegistrationGap
-	if patch := configPatch(r, n.Kubelet); patch != "" {
-		commands = patchTemplate.Fill(patch) + commands
-	}
 	join := p.join
-	join.Body = family.FillKubelet(join.Body, commands)
+	join.Body = family.FillKubelet(join.Body, patchCommands(r, n.Kubelet)+"/etc/eks/bootstrap.sh "+arguments(n)+family.RegistrationGap)
 	otherFlags := quote.SystemdPercent(n.Kubelet.OtherFlags())
-	return cloudinit.Draft(p.parts, join, func(out []byte, registration kubelet.Registration) []byte {
+	draft := cloudinit.Draft(p.parts, join, func(out []byte, registration kubelet.Registration) []byte {
 		if flags := registration.CommandLine(otherFlags); flags != "" {
 			return appendOption(out, "--kubelet-extra-args", flags)
 		}
 		return out
 	})
-}
-
-func checkRuntime(r *report.Report, m *model.Machine) {
-	if m.Version > lastImage {
-		r.Warnf(report.Field("kubernetesVersion"), node.CodeVersion,
-			"AWS has no Amazon Linux 2 image after 1.%d; unless yours has its own bootstrap.sh, use the nodeadm family", int(lastImage))
-	}
-	if m.Options.ContainerRuntime != node.Dockerd {
-		return
-	}
-	at := report.Field("containerRuntime")
-	const message = "bootstrap.sh refuses dockerd from Kubernetes 1.24 on; use containerd, or set an older kubernetesVersion"
-	if m.Version == 0 {
-		r.Warnf(at, node.CodeVersion, message)
-	} else if m.Version >= dockerRemoved {
-		r.Errorf(at, node.CodeVersion, message)
-	}
-	for _, registry := range m.Host.Registries {
-		if len(registry.Mirrors) > 0 {
-			r.Errorf(registry.At.Child("mirrors"), node.CodeUnsupported, "the eks family sets mirrors only for containerd; use that runtime")
+	findings := p.ifExtraArguments
+	draft.Check = func(r *report.Report, registration kubelet.Registration) {
+		if otherFlags != "" || len(registration.Labels)+len(registration.Taints) > 0 {
+			r.Add(findings)
 		}
 	}
+	return draft
 }
 
 // arguments returns those of bootstrap.sh, an option a line. It takes the first

@@ -1,15 +1,18 @@
 package eks
 
 import (
+	"maps"
 	"strings"
 
 	"github.com/go-json-experiment/json"
 
 	"github.com/userdataserver/userdata-server/internal/base/tree"
+	"github.com/userdataserver/userdata-server/render/internal/family"
 	"github.com/userdataserver/userdata-server/render/internal/kubelet"
 	"github.com/userdataserver/userdata-server/render/internal/model"
 	"github.com/userdataserver/userdata-server/render/internal/quote"
 	"github.com/userdataserver/userdata-server/render/internal/report"
+	"github.com/userdataserver/userdata-server/render/internal/tmpl"
 	"github.com/userdataserver/userdata-server/render/node"
 )
 
@@ -24,38 +27,63 @@ var reservedCgroups = tree.Map{"kubeReservedCgroup": "/runtime", "systemReserved
 
 // Image says what bootstrap.sh does to kubelet's settings.
 func (Family) Image(_ *report.Report, m *model.Machine) *kubelet.Platform {
-	return &kubelet.Platform{Version: m.Version, Defaults: imageDefaults, FlagBytes: quote.SystemdWord, Adjust: moveToFlags}
-}
-
-// moveToFlags puts on the command line the fields that bootstrap.sh would
-// overwrite in the config file.
-func moveToFlags(settings *kubelet.Settings) {
-	if settings.Effective["reservedSystemCPUs"] == nil {
-		settings.Assume(reservedCgroups)
-	}
-	settings.Config = settings.MoveToFlags(func(field string) bool {
-		switch field {
-		case "cgroupDriver", "evictionHard", "kubeReserved", "kubeReservedCgroup", "maxPods", "providerID", "systemReservedCgroup":
-			return true
-		case "reservedSystemCPUs": // the script looks for the flag, to leave out the reserved cgroups
-			return true
-		case "clusterDNS": // --dns-cluster-ip takes exactly one address on all but the last images
-			return len(settings.DNS()) != 1
+	return &kubelet.Platform{Version: m.Version, Defaults: imageDefaults, FlagBytes: quote.SystemdWord, Adjust: func(settings *kubelet.Settings) {
+		if settings.Effective["reservedSystemCPUs"] == nil {
+			settings.Assume(reservedCgroups)
 		}
-		return false
-	}, nil)
-	delete(settings.Config, "clusterDNS")
+		if !m.Additions {
+			moveToFlags(settings)
+		}
+	}}
 }
 
-// configPatch returns JSON of the fields that go in the config file, or "".
-func configPatch(r *report.Report, settings *kubelet.Settings) string {
+// needsFlag reports whether bootstrap.sh would override a field of the config
+// file, by writing its own value there or by a flag.
+func needsFlag(settings *kubelet.Settings, field string) bool {
+	switch field {
+	case "cgroupDriver", "evictionHard", "kubeReserved", "kubeReservedCgroup", "maxPods", "providerID", "systemReservedCgroup":
+		return true
+	case "reservedSystemCPUs": // the script looks for the flag, to leave out the reserved cgroups
+		return true
+	case "clusterDNS": // --dns-cluster-ip takes exactly one address on all but the last images
+		return len(settings.DNS()) != 1
+	case "containerRuntimeEndpoint":
+		return settings.Config[field] != "unix:///run/containerd/containerd.sock"
+	case "logging":
+		const ownVerbosity = int64(2)
+		verbosity := tree.Get(settings.Config, field, "verbosity")
+		return verbosity != nil && verbosity != ownVerbosity
+	default:
+		return false
+	}
+}
+
+// moveToFlags puts such fields on the command line, where ours come last and win.
+func moveToFlags(settings *kubelet.Settings) {
+	logging := settings.Config["logging"]
+	if needsFlag(settings, "logging") { // the rest of it works in the file
+		settings.Config = maps.Clone(settings.Config)
+		settings.Config["logging"] = tree.Map{"verbosity": tree.Get(settings.Config, "logging", "verbosity")}
+	}
+	settings.Config = settings.MoveToFlags(func(field string) bool { return needsFlag(settings, field) }, nil)
+	delete(settings.Config, "clusterDNS")
+	if logging != nil {
+		settings.Config["logging"] = logging
+	}
+}
+
+// patchScript has a gap for the JSON, so that no template runs for each request.
+var patchScript = tmpl.New[string]("eks/patch-config.sh.tmpl").Fill(family.KubeletGap)
+
+// patchCommands returns the commands that put the other fields in the config file, or "".
+func patchCommands(r *report.Report, settings *kubelet.Settings) string {
 	if len(settings.Config) == 0 {
 		return ""
 	}
 	encoded, err := json.Marshal(settings.Config, json.Deterministic(true))
 	// The script passes the file through an unquoted echo.
 	if text := string(encoded); err == nil && !strings.Contains(text, "  ") && !hasGlobWord(text) {
-		return text
+		return family.FillKubelet(patchScript, quote.Shell(text))
 	}
 	r.Errorf(report.Field("kubeletConfig"), node.CodeUnsupported,
 		"on the eks family bootstrap.sh would change a value that has two spaces in a row, or a word with * or ?; remove those")

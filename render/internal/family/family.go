@@ -58,6 +58,8 @@ type Description struct {
 	// Verbatim is set for a family that joins no cluster and only returns custom
 	// data. An option that it lacks is a warning, not an error.
 	Verbatim bool
+	// InheritsDNS is set when kubelet gets the cluster's DNS address from the cluster itself.
+	InheritsDNS bool
 	// Traps are looked for in preBootstrap.
 	Traps []script.Trap
 	// Placeholder returns custom data that shows the text and does nothing else.

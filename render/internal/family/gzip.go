@@ -27,3 +27,8 @@ func (Gzip) Compress(_ *model.Machine, userdata []byte) []byte {
 	_ = writer.Close()
 	return out.Bytes()
 }
+
+// BinaryCompressor is a Compressor whose output is gzip itself.
+type BinaryCompressor interface{ writesGzip() }
+
+func (Gzip) writesGzip() {}

@@ -21,6 +21,8 @@ type Table struct {
 	// Additions is set when the launcher writes the bootstrap and merges our output
 	// into it. Such output can't be compressed or be a pointer.
 	Additions bool
+	// TextOnly is set when the launcher keeps the userdata in a string, which can't hold gzip.
+	TextOnly bool
 	// Reserved is the bytes that the launcher adds, which the size check leaves room for.
 	Reserved int
 	// Taints are those that the launcher needs on every node.

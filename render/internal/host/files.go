@@ -43,8 +43,19 @@ type File struct {
 // SecretFile is a file whose content the node reads from Secrets Manager.
 type SecretFile struct {
 	File
-	// Ref has its Region filled in from an ARN.
 	Ref node.SecretRef
+}
+
+// FetchedOnNode returns the reference of a value that the node fetches, with its
+// Region filled in from an ARN. For any other value it returns nil.
+func FetchedOnNode(value node.Value) *node.SecretRef {
+	if value.SecretRef == nil || value.SecretRef.FetchOn != node.FetchOnNode {
+		return nil
+	}
+	ref := *value.SecretRef
+	address, _ := secretref.AddressOf(ref)
+	ref.Region = address.Region
+	return &ref
 }
 
 func (h *Host) checkFiles(r *report.Report, files []node.File, os OS) {
@@ -60,11 +71,8 @@ func (h *Host) checkFiles(r *report.Report, files []node.File, os OS) {
 			r.Errorf(at.Child("path"), node.CodeDuplicate, "%s has the same path; keep one", first)
 		}
 		paths[key] = at
-		if ref := given.Content.SecretRef; ref != nil && ref.FetchOn == node.FetchOnNode {
-			secret := SecretFile{file, *ref}
-			address, _ := secretref.AddressOf(*ref)
-			secret.Ref.Region = address.Region
-			h.SecretFiles = append(h.SecretFiles, secret)
+		if ref := FetchedOnNode(given.Content); ref != nil {
+			h.SecretFiles = append(h.SecretFiles, SecretFile{file, *ref})
 			continue
 		}
 		if placeholder, ok := request.Placeholder(given.Content); ok {

@@ -29,9 +29,10 @@ type Host struct {
 	Bundles    []certs.Bundle
 	Registries []Registry
 	Files      []File
-	// SecretFiles are fetched by the node.
-	SecretFiles []SecretFile
-	Pre, Post   []Step
+	// SecretFiles and SecretLogins are fetched by the node.
+	SecretFiles  []SecretFile
+	SecretLogins []SecretLogin
+	Pre, Post    []Step
 }
 
 // Target is the kind of node that the options are for.
@@ -55,11 +56,11 @@ func Resolve(r *report.Report, o *node.Options, target Target, reader certs.Read
 	}
 	h.Proxy = checkProxy(r, o.Proxy)
 	h.readCAs(r, o.TrustedCAs, reader)
-	h.Registries = checkRegistries(r, o.Registries)
+	h.checkRegistries(r, o.Registries)
 	h.checkFiles(r, o.Files, target.OS)
-	h.Pre = checkSteps(r, report.Field("preBootstrap"), o.PreBootstrap, target)
+	h.Pre = checkSteps(r, "preBootstrap", o.PreBootstrap, target)
 	target.Traps = nil
-	h.Post = checkSteps(r, report.Field("postBootstrap"), o.PostBootstrap, target)
+	h.Post = checkSteps(r, "postBootstrap", o.PostBootstrap, target)
 	return h
 }
 

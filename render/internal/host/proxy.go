@@ -42,7 +42,7 @@ func checkProxy(r *report.Report, given node.Proxy) *Proxy {
 	for i, item := range given.NoProxy {
 		for entry := range strings.SplitSeq(item, ",") {
 			if entry = strings.TrimSpace(entry); !noProxyBytes.Covers(entry) {
-				r.Errorf(at.Child("noProxy").Index(i), node.CodeInvalid, "%q must be a host, a .domain, an address or a range", entry)
+				r.Errorf(at.Child("noProxy").Index(i), node.CodeInvalid, "%q must be a host, a .domain, an address or a range", withoutCredentials(entry))
 			}
 			p.NoProxy = append(p.NoProxy, entry)
 		}
@@ -51,6 +51,14 @@ func checkProxy(r *report.Report, given node.Proxy) *Proxy {
 		return nil
 	}
 	return p
+}
+
+// withoutCredentials makes text that may be a URL safe to quote.
+func withoutCredentials(text string) string {
+	if at := strings.LastIndexByte(text, '@'); at >= 0 {
+		return "..." + text[at:]
+	}
+	return text
 }
 
 // IsNoProxyEntry reports whether text can stand in NO_PROXY.

@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/userdataserver/userdata-server/internal/base/httpurl"
@@ -32,20 +33,32 @@ type Mirror struct {
 // Login is the credentials for one host.
 type Login struct{ Host, Auth string }
 
+// SecretLogin is credentials whose password the node fetches.
+type SecretLogin struct {
+	Username string
+	Ref      node.SecretRef
+}
+
+// LoginMark is on either side of the number of a SecretLogin, in the place of its Auth.
+const LoginMark = "\x00login\x00"
+
 var registryName = regexp.MustCompile(`^[a-z0-9]([a-z0-9.-]*[a-z0-9])?(:\d{1,5})?$`)
 
 const maxMirrors = 20
 
-func checkRegistries(r *report.Report, items []node.Registry) []Registry {
+func (h *Host) checkRegistries(r *report.Report, items []node.Registry) {
 	var registries []Registry
 	auths := map[string]string{}
 	for i, given := range items {
 		at := report.Field("registries").Index(i)
-		registry := Registry{Name: given.Name, Auth: checkLogin(r, at, given), At: at}
-		if _, repeated := auths[given.Name]; repeated {
+		registry := Registry{Name: given.Name, Auth: h.checkLogin(r, at, given), At: at}
+		// A bad name is never quoted, as it may hold a password.
+		if _, repeated := auths[given.Name]; !registryName.MatchString(given.Name) {
+			registry.Name = ""
+			r.Errorf(at.Child("name"), node.CodeInvalid,
+				"must be a host as it stands in image names, such as docker.io or registry.example.com:5000; credentials go in username and password")
+		} else if repeated {
 			r.Errorf(at.Child("name"), node.CodeDuplicate, "%q is listed twice; join the two", given.Name)
-		} else if !registryName.MatchString(given.Name) {
-			r.Errorf(at.Child("name"), node.CodeInvalid, "%q must be a host as it stands in image names, such as docker.io or registry.example.com:5000", given.Name)
 		}
 		if len(given.Mirrors) == 0 && given.Username == "" && given.Password.IsZero() {
 			r.Errorf(at, node.CodeRequired, "give mirrors, or a username and password")
@@ -62,7 +75,7 @@ func checkRegistries(r *report.Report, items []node.Registry) []Registry {
 		}
 	}
 	slices.SortFunc(registries, func(a, b Registry) int { return strings.Compare(a.Name, b.Name) })
-	return registries
+	h.Registries = registries
 }
 
 func checkMirrors(r *report.Report, at report.Place, urls []string) []Mirror {
@@ -87,15 +100,19 @@ func checkMirrors(r *report.Report, at report.Place, urls []string) []Mirror {
 	return mirrors
 }
 
-func checkLogin(r *report.Report, at report.Place, given node.Registry) string {
+func (h *Host) checkLogin(r *report.Report, at report.Place, given node.Registry) string {
 	// A newline at the end comes from a file or a YAML block, not from the password.
 	password := strings.TrimRight(given.Password.Text, "\r\n")
 	placeholder, pending := request.Placeholder(given.Password)
+	onNode := FetchedOnNode(given.Password)
 	switch {
 	case given.Username == "" && given.Password.IsZero():
 		return ""
-	case given.Username == "" || strings.Contains(given.Username, ":"):
+	case given.Username == "" || strings.ContainsAny(given.Username, ":\x00"):
 		r.Errorf(at.Child("username"), node.CodeRequired, "a password needs a username, with no ':' in it")
+	case onNode != nil:
+		h.SecretLogins = append(h.SecretLogins, SecretLogin{given.Username, *onNode})
+		return LoginMark + strconv.Itoa(len(h.SecretLogins)-1) + LoginMark
 	case pending:
 		return placeholder
 	case password == "":

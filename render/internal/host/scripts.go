@@ -14,29 +14,51 @@ import (
 type Step struct {
 	Script string
 	At     report.Place
+	// Parsed has no commands on Windows.
+	Parsed *script.Script
 }
 
-func checkSteps(r *report.Report, at report.Place, scripts []string, target Target) []Step {
+func checkSteps(r *report.Report, field string, scripts []string, target Target) []Step {
 	var steps []Step
 	for i, text := range scripts {
+		at := report.Field(field).Index(i)
+		lineAt := func(int) report.Place { return at }
 		text = strings.TrimLeft(customdata.CleanText(text), " \t\n")
-		script.Check(r, text, func(int) report.Place { return at.Index(i) }, target.Traps)
-		own, language := customdata.Script, report.Known("a shell script")
-		if target.OS == Windows {
-			own, language = customdata.PowerShell, "PowerShell without <powershell> tags"
-		}
-		switch format := customdata.Sniff(text); {
-		case text == "":
+		if text == "" || !checkLanguage(r, at, text, target) {
 			continue
-		case !utf8.ValidString(text):
-			r.Errorf(at.Index(i), node.CodeInvalid, "must be UTF-8 text")
-		case format != own && format != customdata.Unknown, strings.HasPrefix(strings.ToLower(text), "<powershell>"):
-			r.Errorf(at.Index(i), node.CodeWrongFormat, "this looks like %s, but on the %s family it must be %s",
-				report.Known(format), target.Family, language)
-		case target.OS == Linux && format == customdata.Unknown:
-			text = "#!/bin/bash\nset -eo pipefail\n" + text
 		}
-		steps = append(steps, Step{text, at.Index(i)})
+		script.Check(r, text, lineAt, target.Traps)
+		parsed := &script.Script{At: lineAt}
+		if target.OS == Linux {
+			if !strings.HasPrefix(text, "#!") {
+				text = "#!/bin/bash\nset -eo pipefail\n" + text
+			}
+			parsed = script.Parse(r, text, lineAt)
+		}
+		parsed.AfterJoin = field == "postBootstrap"
+		steps = append(steps, Step{text, at, parsed})
 	}
 	return steps
+}
+
+// checkLanguage reports a step that is plainly something else than the node's kind of script.
+func checkLanguage(r *report.Report, at report.Place, text string, target Target) bool {
+	if !utf8.ValidString(text) {
+		r.Errorf(at, node.CodeInvalid, "must be UTF-8 text")
+		return false
+	}
+	own, language := customdata.Script, report.Known("a shell script")
+	if target.OS == Windows {
+		own, language = customdata.PowerShell, "PowerShell without <powershell> tags"
+	}
+	format := customdata.Sniff(text)
+	// cloud-init goes by a prefix, but to a shell "#includes the agent" is a comment.
+	if firstLine, _, _ := strings.Cut(text, "\n"); format == customdata.CloudInit && len(strings.Fields(firstLine)) > 1 && !strings.HasPrefix(firstLine, "##") {
+		format = customdata.Unknown
+	}
+	if (format == own || format == customdata.Unknown) && !strings.HasPrefix(strings.ToLower(text), "<powershell>") {
+		return true
+	}
+	r.Errorf(at, node.CodeWrongFormat, "this looks like %s, but on the %s family it must be %s", report.Known(format), target.Family, language)
+	return false
 }

@@ -33,16 +33,6 @@ type Distribution struct {
 	JoinUnits, NeededUnits []string
 }
 
-// KubeletVariable is a variable that kubelet's unit puts on its command line.
-type KubeletVariable struct {
-	Name string
-	// DropIn is the name of the drop-in that sets it. It is "" for a variable from an
-	// EnvironmentFile, which beats every Environment line.
-	DropIn string
-	// Carries says what is lost with it.
-	Carries report.Known
-}
-
 // AmazonLinux returns what Amazon Linux 2 and 2023 have in common.
 func AmazonLinux(name report.Known) *Distribution {
 	return &Distribution{
@@ -52,5 +42,15 @@ func AmazonLinux(name report.Known) *Distribution {
 		CABundle:    "/etc/pki/tls/certs/ca-bundle.crt",
 		// cloud-config installs packages, and cloud-final runs the users' scripts.
 		EnvironmentUnits: []string{"cloud-config", "cloud-final", "containerd", "docker", "kubelet", "nodeadm-run", "sandbox-image"},
+		ReadOnly:         []string{"/proc", "/sys"},
+		Folders: []string{
+			"/etc/cni/net.d", "/etc/containerd", "/etc/eks/image-credential-provider", "/etc/kubernetes/kubelet", "/etc/kubernetes/manifests",
+			"/etc/kubernetes/pki", "/etc/systemd/system/containerd.service.d", "/opt/cni/bin", "/var/lib/containerd", "/var/lib/kubelet",
+		},
+		Essential: map[string]report.Known{
+			"/etc/sysctl.d/99-amazon.conf":         "the kernel settings that kubelet won't start without",
+			"/etc/sysctl.d/99-kubernetes-cri.conf": "the forwarding of pods' traffic",
+		},
+		NeededUnits: []string{"kubelet", "containerd"},
 	}
 }

@@ -1,6 +1,7 @@
 package linux
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -9,23 +10,84 @@ import (
 	"github.com/userdataserver/userdata-server/render/node"
 )
 
-// CheckFiles reports the user's files that can't be written on this distribution,
-// or that wouldn't last. generated are all of our own.
-func (d *Distribution) CheckFiles(r *report.Report, _, given []host.File) {
+// usualFolders are on every Linux image.
+var usualFolders = strings.Fields(`/bin /boot /dev /etc/modules-load.d /etc/profile.d /etc/ssl/certs /etc/sysctl.d /etc/systemd/system
+	/home /lib /mnt /opt /proc /root /run /sbin /sys /tmp /usr/bin /usr/lib /usr/local/bin /usr/sbin /var/lib /var/log /var/tmp`)
+
+// CheckFiles is the one check of the files that a user gives, against the image and
+// against ours. A file at the very path of one of ours is left to the caller, who
+// knows which of the two wins.
+func (d *Distribution) CheckFiles(r *report.Report, generated, given []host.File) {
+	if len(given) == 0 {
+		return
+	}
+	files, folders := d.layout(generated)
+	changes := make([]Change, 0, len(given))
 	for _, file := range given {
 		at := file.At.Child("path")
-		if d.IsReadOnly(file.Path) {
-			r.Errorf(at, node.CodeUnsupported, "the path is read-only on %s, and Ignition would stop the boot; use /etc, /opt or /var", d.Name)
-		}
-		if remedy := d.Rewritten[file.Path]; remedy != "" {
-			r.Errorf(at, node.CodeConflict, "the bootstrap of %s writes this file anew, so yours would be lost; use %s", d.Name, remedy)
+		switch parent := fileAbove(file.Path, files); {
+		case folders[file.Path]:
+			r.Errorf(at, node.CodeConflict, "the node needs a folder at this path; name a file inside it")
+		case parent != "":
+			r.Errorf(at, node.CodeConflict, "needs a folder where the node has the file %s; choose another path", parent)
+		case d.IsReadOnly(file.Path):
+			r.Errorf(at, node.CodeUnsupported, "the path is read-only on %s, so the write would stop the boot; use /etc, /opt or /var", d.Name)
+		case d.Rewritten[file.Path] != "":
+			r.Errorf(at, node.CodeConflict, "the bootstrap of %s writes this file anew, so yours would be lost; use %s", d.Name, d.Rewritten[file.Path])
+		case d.isOutsideRoot(file.Path):
+			r.Warnf(at, node.CodeLimitation, "nothing can be added to / on %s, so the write is likely to stop the boot; use /etc, /opt or /var", d.Name)
+		case isInAny(file.Path, d.Hidden):
+			r.Warnf(at, node.CodeIgnored, "%s mounts a temporary file system here after the file is written, which hides it; use /etc, /opt or /var", d.Name)
+		default:
+			changes = append(changes, Change{Path: file.Path, Content: file.Content, At: at})
 		}
 	}
+	d.CheckChanges(r, nil, changes)
+}
+
+// layout returns the files and folders that the node is known to have.
+func (d *Distribution) layout(generated []host.File) (files, folders map[string]bool) {
+	files, folders = map[string]bool{}, map[string]bool{}
+	addFolder := func(folder string) {
+		for ; len(folder) > 1 && !folders[folder]; folder = path.Dir(folder) {
+			folders[folder] = true
+		}
+	}
+	for _, file := range generated {
+		files[file.Path] = true
+	}
+	for _, known := range []map[string]report.Known{d.Essential, d.Rewritten, d.RewrittenAtBoot} {
+		for file := range known {
+			files[file] = true
+		}
+	}
+	for file := range files {
+		addFolder(path.Dir(file))
+	}
+	for _, folder := range slices.Concat(usualFolders, d.Folders) {
+		addFolder(folder)
+	}
+	return files, folders
+}
+
+// fileAbove returns the file that stands where a path needs a folder, or "".
+func fileAbove(name string, files map[string]bool) string {
+	for parent := path.Dir(name); len(parent) > 1; parent = path.Dir(parent) {
+		if files[parent] {
+			return parent
+		}
+	}
+	return ""
 }
 
 // IsReadOnly reports whether no file can be written at a path.
 func (d *Distribution) IsReadOnly(path string) bool {
 	return isInAny(path, d.ReadOnly) && !isInAny(path, d.Writable)
+}
+
+func (d *Distribution) isOutsideRoot(path string) bool {
+	top, _, _ := strings.Cut(strings.TrimPrefix(path, "/"), "/")
+	return len(d.RootFolders) > 0 && !slices.Contains(d.RootFolders, top) && !slices.Contains(d.RootFolders, "/"+top)
 }
 
 func isInAny(path string, folders []string) bool {

@@ -28,8 +28,10 @@ func (s *resolver) kubelet(r *report.Report, m *machine) (*model.Node, model.Kub
 		layers[i] = &contribution.Kubelet
 	}
 	n.Kubelet = kubelet.Merge(r, m.platform, layers, n.KubeletOptions)
-	if !m.Additions { // the launcher has its own values for these
+	if !m.Additions && !described.InheritsDNS {
 		deriveDNS(r, n)
+	}
+	if !m.Additions { // the launcher has its own values
 		deriveSize(r, n, slices.ContainsFunc(m.contributions, func(c *model.Contribution) bool { return c.ComputesMaxPods }))
 	}
 	if m.platform.Adjust != nil {

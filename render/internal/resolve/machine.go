@@ -49,6 +49,9 @@ func (s *resolver) machine() *machine {
 		m.Cluster = resolveCluster(r, m, reader)
 		m.Token = bootstrapToken(r, options.BootstrapToken)
 		m.Host = host.Resolve(r, options, host.Target{Family: described.Name, OS: described.OS, Traps: described.Traps}, reader)
+		for _, step := range slices.Concat(m.Host.Pre, m.Host.Post) {
+			m.size += step.Parsed.Size()
+		}
 	}
 	m.platform = s.family.Image(r, m.Machine)
 	m.findings, m.size = finished(r), m.size+r.Size()

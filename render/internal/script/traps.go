@@ -1,11 +1,8 @@
-// Package script finds what won't work in users' scripts.
 package script
 
 import (
-	"regexp"
 	"strings"
 
-	"github.com/userdataserver/userdata-server/render/internal/kubelet"
 	"github.com/userdataserver/userdata-server/render/internal/report"
 	"github.com/userdataserver/userdata-server/render/node"
 )
@@ -31,21 +28,11 @@ func Check(r *report.Report, script string, at func(line int) report.Place, trap
 		}
 	}
 	for number, line := range linesWith(script, "--node-labels") {
-		for _, flag := range labelsFlag.FindAllStringSubmatch(line, -1) {
-			for pair := range strings.SplitSeq(flag[1], ",") {
-				// Values are often variables; the key alone decides.
-				if key, _, ok := strings.Cut(pair, "="); ok && literalKey.MatchString(key) {
-					kubelet.CheckLabelKey(r, key, at(number))
-				}
-			}
+		if len(traps) > 0 {
+			CheckLabels(r, line, at(number))
 		}
 	}
 }
-
-var (
-	labelsFlag = regexp.MustCompile(`--node-labels[= ]\\?["']?([^\s"']+)`)
-	literalKey = regexp.MustCompile(`^[\w./-]+$`)
-)
 
 // linesWith yields the number and text of each line that has want and is not a comment.
 func linesWith(script, want string) func(yield func(int, string) bool) {

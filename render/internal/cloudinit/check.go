@@ -1,0 +1,96 @@
+package cloudinit
+
+import (
+	"slices"
+
+	"github.com/userdataserver/userdata-server/render/internal/host"
+	"github.com/userdataserver/userdata-server/render/internal/linux"
+	"github.com/userdataserver/userdata-server/render/internal/model"
+	"github.com/userdataserver/userdata-server/render/internal/report"
+	"github.com/userdataserver/userdata-server/render/internal/script"
+	"github.com/userdataserver/userdata-server/render/internal/shell"
+	"github.com/userdataserver/userdata-server/render/node"
+)
+
+// Scripts returns the scripts that run before the join: the custom data's, then preBootstrap.
+func Scripts(m *model.Machine, custom []Part) []*script.Script {
+	var scripts []*script.Script
+	for _, part := range custom {
+		scripts = append(scripts, part.Scripts...)
+	}
+	for _, step := range m.Host.Pre {
+		scripts = append(scripts, step.Parsed)
+	}
+	return scripts
+}
+
+func allScripts(m *model.Machine, custom []Part) []*script.Script {
+	scripts := Scripts(m, custom)
+	for _, step := range m.Host.Post {
+		scripts = append(scripts, step.Parsed)
+	}
+	return scripts
+}
+
+// customChanges returns the files that the custom data and the steps write.
+func customChanges(m *model.Machine, custom []Part) []linux.Change {
+	var changes []linux.Change
+	for _, part := range custom {
+		changes = append(changes, part.Files...)
+	}
+	return append(changes, linux.ChangesOf(allScripts(m, custom))...)
+}
+
+// Changes returns every file that the user writes, by whatever means.
+func Changes(m *model.Machine, custom []Part) []linux.Change {
+	changes := customChanges(m, custom)
+	for _, file := range m.Host.All() {
+		changes = append(changes, linux.Change{Path: file.Path, Content: file.Content, At: file.At.Child("path")})
+	}
+	return changes
+}
+
+// check holds the user's files and scripts against the image and the set-up.
+func (s *Setup) check(r *report.Report, custom []Part) {
+	given, changes := s.machine.Host.All(), customChanges(s.machine, custom)
+	s.CheckUnits(r, allScripts(s.machine, custom))
+	if len(given)+len(changes) == 0 {
+		return
+	}
+	generated := slices.Concat(s.Generated(), s.Early, s.Own, s.loginsFiles)
+	if s.Environment != nil {
+		for _, unit := range s.EnvironmentUnits {
+			generated = append(generated, host.File{Path: "/etc/systemd/system/" + unit + ".service.d/10-userdata-environment.conf"})
+		}
+	}
+	s.CheckFiles(r, generated, given)
+	s.CheckChanges(r, generated, changes)
+	// A request's file replaces one for the registries, which has been warned of. Our others are written regardless.
+	replaceable := slices.Concat(s.Mirrors, s.Logins)
+	for _, file := range given {
+		samePath := func(ours host.File) bool { return ours.Path == file.Path }
+		if slices.ContainsFunc(generated, samePath) && !slices.ContainsFunc(replaceable, samePath) {
+			r.Warnf(file.At.Child("path"), node.CodeOverridden, "clashes with the generated %s, so one of the two is lost; choose another path", file.Path)
+		}
+	}
+}
+
+// WarnOfReboots is for a family whose join is a script. cloud-init runs scripts
+// once, and doesn't go back to those that a reboot cut off.
+func WarnOfReboots(r *report.Report, m *model.Machine, custom []Part) {
+	const remedy = "; reboot in the last step of postBootstrap instead"
+	for _, s := range Scripts(m, custom) {
+		switch reboot := s.Reboot(); {
+		case reboot == nil:
+		case !s.EveryBoot:
+			r.Warnf(s.At(reboot.Line), node.CodeLimitation, "a reboot here cuts off the bootstrap, which never runs again, so the node won't join"+remedy)
+		case !reboot.Conditional && !slices.ContainsFunc(s.Commands, func(c shell.Command) bool { return c.Name() == "exit" }):
+			r.Warnf(s.At(reboot.Line), node.CodeLimitation, "this runs at every boot, so the node would reboot for ever"+remedy)
+		}
+	}
+	for i, step := range m.Host.Post {
+		if i < len(m.Host.Post)-1 && step.Parsed.Reboot() != nil {
+			r.Warnf(step.At, node.CodeLimitation, "a reboot here cuts off the later steps, which never run"+remedy)
+		}
+	}
+}

@@ -1,0 +1,106 @@
+package linux
+
+import (
+	"slices"
+
+	"github.com/userdataserver/userdata-server/render/internal/host"
+	"github.com/userdataserver/userdata-server/render/internal/report"
+	"github.com/userdataserver/userdata-server/render/internal/script"
+	"github.com/userdataserver/userdata-server/render/node"
+)
+
+// Change is a file that a user's data writes or edits on the node.
+type Change struct {
+	Path, Content string
+	At            report.Place
+	// Partial is set if the file is appended to or edited.
+	Partial bool
+	// EveryBoot and AfterJoin say when, as for a script.
+	EveryBoot, AfterJoin bool
+}
+
+// ChangesOf returns the files that scripts write.
+func ChangesOf(scripts []*script.Script) []Change {
+	var changes []Change
+	for _, s := range scripts {
+		for i := range s.Commands {
+			for _, write := range s.Commands[i].Writes() {
+				changes = append(changes, Change{write.Path, write.Content, s.At(s.Commands[i].Line), write.Partial, s.EveryBoot, s.AfterJoin})
+			}
+		}
+	}
+	return changes
+}
+
+// CheckChanges warns of changes that won't last, or that undo what the node needs.
+// It refuses none, as a script may do more than we can see.
+func (d *Distribution) CheckChanges(r *report.Report, generated []host.File, changes []Change) {
+	if len(changes) == 0 {
+		return
+	}
+	ours := make(map[string]bool, len(generated))
+	for _, file := range generated {
+		ours[file.Path] = true
+	}
+	// A script often edits one file many times.
+	warned := map[string]bool{}
+	for _, c := range changes {
+		if code, format, args := d.judge(c, ours[c.Path]); code != "" && !warned[c.Path] {
+			warned[c.Path] = true
+			r.Warnf(c.At, code, format, args...)
+		}
+	}
+	for _, variable := range d.KubeletVariables {
+		variable.Check(r, changes)
+	}
+}
+
+func (d *Distribution) judge(c Change, isOurs bool) (code node.Code, format string, args []any) {
+	rewritten, atBoot, path := d.Rewritten[c.Path], d.RewrittenAtBoot[c.Path], report.Known(c.Path)
+	switch {
+	case atBoot != "" && c.EveryBoot:
+	case atBoot != "":
+		code = node.CodeLimitation
+		if rewritten != "" {
+			code = node.CodeMigration
+		}
+		return code, "%s writes %s anew at each boot, so this change is lost at a reboot; use %s", []any{d.Name, path, atBoot}
+	case rewritten != "" && !c.AfterJoin:
+		return node.CodeMigration, "the bootstrap of %s runs later and replaces %s; use %s", []any{d.Name, path, rewritten}
+	case c.Partial:
+	case d.Essential[c.Path] != "":
+		return node.CodeOverridden, "replaces the image's %s, and with it %s; write a file of another name", []any{path, d.Essential[c.Path]}
+	case isOurs:
+		return node.CodeOverridden, "clashes with the generated %s, so one of the two is lost; write a file of another name", []any{path}
+	}
+	return "", "", nil
+}
+
+// CheckUnits warns of scripts that turn off a unit which the join needs.
+func (d *Distribution) CheckUnits(r *report.Report, scripts []*script.Script) {
+	// off maps each unit to the command that turns it off, until another turns it on.
+	off := map[string]report.Place{}
+	for _, s := range scripts {
+		for i := range s.Commands {
+			verb, units := script.Systemctl(&s.Commands[i])
+			for _, unit := range units {
+				joins := hasUnit(d.JoinUnits, unit)
+				_, isOff := off[unit]
+				switch {
+				case verb == "enable", verb == "unmask", verb == "start" && joins, verb == "restart" && joins:
+					delete(off, unit)
+				case isOff:
+				case verb == "mask" && hasUnit(d.NeededUnits, unit), joins && (verb == "mask" || verb == "disable" || verb == "stop" && !s.AfterJoin):
+					off[unit] = s.At(s.Commands[i].Line)
+				}
+			}
+		}
+	}
+	for unit, at := range off {
+		r.Warnf(at, node.CodeConflict, "turns off %s, without which the node can't join or come back from a reboot; remove the command", report.Known(unit))
+	}
+}
+
+func hasUnit(units []string, name string) bool {
+	return slices.Contains(units, name) || slices.Contains(units, name+".service")
+}

@@ -1,0 +1,94 @@
+// Package script finds what won't work in users' shell scripts. It goes by the
+// commands that a script runs, so a mention in a comment or a string is no call.
+package script
+
+import (
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/userdataserver/userdata-server/render/internal/kubelet"
+	"github.com/userdataserver/userdata-server/render/internal/report"
+	"github.com/userdataserver/userdata-server/render/internal/shell"
+	"github.com/userdataserver/userdata-server/render/node"
+)
+
+// Script is a user's shell script, parsed.
+type Script struct {
+	Commands []shell.Command
+	// At returns the place of a line of the script.
+	At func(line int) report.Place
+	// EveryBoot is set for a boothook, bootcmd or per-boot script. Others run once.
+	EveryBoot bool
+	// AfterJoin is set for postBootstrap.
+	AfterJoin bool
+}
+
+// Parse reads a script, and reports what is wrong with it on any image. One that
+// is not for the shell has no commands.
+func Parse(r *report.Report, text string, at func(line int) report.Place) *Script {
+	s := &Script{At: at}
+	if !shell.IsShell(text) {
+		return s
+	}
+	var err error
+	s.Commands, err = shell.Parse(text)
+	if syntax, ok := errors.AsType[*shell.SyntaxError](err); ok && !slices.ContainsFunc(s.Commands, endsScript) {
+		r.Warnf(at(syntax.Line), node.CodeSyntax, "the shell stops at a syntax error, and skips the rest of the script: %s", syntax.Text)
+	}
+	for i := range s.Commands {
+		checkLabels(r, &s.Commands[i], at)
+	}
+	return s
+}
+
+// endsScript is true of the exit before an archive or other data.
+func endsScript(c shell.Command) bool { return c.Name() == "exit" && !c.Conditional }
+
+// Size estimates the memory that the commands hold beyond the script's text.
+func (s *Script) Size() int {
+	const perCommand = 384
+	return perCommand * len(s.Commands)
+}
+
+// Reboot returns the first command that restarts the machine, or nil.
+func (s *Script) Reboot() *shell.Command {
+	if i := slices.IndexFunc(s.Commands, func(c shell.Command) bool { return Reboots(&c) }); i >= 0 {
+		return &s.Commands[i]
+	}
+	return nil
+}
+
+var (
+	labelsFlag = regexp.MustCompile(`--node-labels[= ]\\?["']?([^\s"']+)`)
+	literalKey = regexp.MustCompile(`^[\w./-]+$`)
+)
+
+// checkLabels checks the labels that a command gives kubelet, directly or by a file.
+func checkLabels(r *report.Report, c *shell.Command, at func(line int) report.Place) {
+	texts := []string{c.Stdin}
+	if name := c.Name(); name != "grep" && (name != "echo" && name != "printf" || len(c.Redirects) > 0) {
+		texts = append(texts, strings.Join(c.Args, " "))
+	}
+	for _, assign := range c.Assigns {
+		texts = append(texts, assign.Value)
+	}
+	for _, text := range texts {
+		CheckLabels(r, text, at(c.Line))
+	}
+}
+
+// CheckLabels checks the keys of any --node-labels flag in text. Values are often variables.
+func CheckLabels(r *report.Report, text string, at report.Place) {
+	if !strings.Contains(text, "--node-labels") {
+		return
+	}
+	for _, flag := range labelsFlag.FindAllStringSubmatch(text, -1) {
+		for pair := range strings.SplitSeq(flag[1], ",") {
+			if key, _, ok := strings.Cut(pair, "="); ok && literalKey.MatchString(key) {
+				kubelet.CheckLabelKey(r, key, at)
+			}
+		}
+	}
+}
