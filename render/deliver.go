@@ -107,6 +107,9 @@ func (d delivery) check(r *report.Report, described *family.Description, launche
 		r.Errorf(report.Field("delivery"), node.CodeUnsupported, "%s can't fetch its userdata at boot; use inline", described.With(launcher))
 	case !httpurl.IsPlain(params.PointerURL):
 		r.Errorf(report.Field("delivery"), node.CodeInvalid, "the pointer must be an http or https URL with no credentials or query")
+	case launcher != node.Self:
+		r.Warnf(report.Field("delivery"), node.CodeLimitation,
+			"the launcher keeps this userdata, and nodes that it starts after the pointer expires won't join; renew it in time, or use inline")
 	}
 }
 

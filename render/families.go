@@ -11,6 +11,7 @@ import (
 	"github.com/userdataserver/userdata-server/render/internal/eks"
 	"github.com/userdataserver/userdata-server/render/internal/family"
 	"github.com/userdataserver/userdata-server/render/internal/ignition"
+	"github.com/userdataserver/userdata-server/render/internal/kubeadm"
 	"github.com/userdataserver/userdata-server/render/internal/nodeadm"
 	"github.com/userdataserver/userdata-server/render/internal/windows"
 	"github.com/userdataserver/userdata-server/render/node"
@@ -23,6 +24,7 @@ var families = []family.Family{
 	bottlerocket.Family{},
 	windows.Family{},
 	ignition.Family{},
+	kubeadm.Family{},
 	custom.Family{},
 }
 

@@ -40,3 +40,18 @@ func TestManyWarningsHideNoError(t *testing.T) {
 	o := withCustom(t, "bottlerocket", "kubeletConfig: {maxPod: 1}", "[settings.kubernetes]\n"+numbered(200, "unknown-%d = 1\n"))
 	expect(t, faults(t, "bottlerocket", o, unlimited), "unknown-field kubeletConfig.maxPod")
 }
+
+func TestTheSameErrorsAreListedPast200(t *testing.T) {
+	for family, o := range map[string]*node.Options{
+		"eks":          options(t, "eks", "labels: {"+numbered(900, "-%d: a, ")+"}"),
+		"windows":      options(t, "windows", "kubeletConfig: {"+numbered(900, "unknown%d: true, ")+"}"),
+		"nodeadm":      options(t, "nodeadm", "kubeletConfig: {featureGates: {"+numbered(900, "Unknown%d: true, ")+"}}"),
+		"kubeadm":      options(t, "kubeadm", "kubeletConfig: {kubeReserved: {"+numbered(900, "r%d: '1', ")+"}}"),
+		"bottlerocket": withCustom(t, "bottlerocket", "", "[settings.kubernetes]\n"+numbered(900, "unknown-%d = 1\n")),
+	} {
+		first := faults(t, family, o, unlimited)
+		for range 3 {
+			equal(t, family, faults(t, family, o, unlimited), first)
+		}
+	}
+}

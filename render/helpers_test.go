@@ -30,7 +30,7 @@ d1j7bwerDaLhy+dXpV+bY5vqVbbYv6Ccycpk+G+6mASsTC7shbDWAw==
 `
 
 // joining are the families that join a cluster.
-var joining = []string{"eks", "nodeadm", "bottlerocket", "windows", "ignition"}
+var joining = []string{"eks", "nodeadm", "bottlerocket", "windows", "ignition", "kubeadm"}
 
 // tester is what testing.T and rapid.T share.
 type tester interface {
@@ -90,8 +90,13 @@ func complete(family string, o *node.Options) {
 	o.ClusterEndpoint = cmp.Or(o.ClusterEndpoint, "https://api.example.com")
 	o.ClusterCIDR = cmp.Or(o.ClusterCIDR, "10.100.0.0/16")
 	o.CABundle = cmp.Or(o.CABundle, node.Text(caPEM))
-	if family == "ignition" {
+	if family == "kubeadm" {
+		o.KubernetesVersion = cmp.Or(o.KubernetesVersion, "1.33")
+	}
+	if family == "ignition" || family == "kubeadm" {
 		o.BootstrapToken = cmp.Or(o.BootstrapToken, node.Text("abcdef.0123456789abcdef"))
+	}
+	if family == "ignition" {
 		o.Ignition.Kubelet = cmp.Or(o.Ignition.Kubelet, &node.KubeletInstall{URL: "https://files.example.com/kubelet"})
 	}
 }

@@ -64,7 +64,11 @@ func TestMIME(t *testing.T) {
 		{name: "no closing boundary", custom: strings.TrimSuffix(multi(scriptPart), "\n--B--\n"), then: one},
 		{name: "a single part", custom: "MIME-Version: 1.0\n" + scriptPart, then: one},
 		{name: "no headers", custom: multi("\n" + script), then: one},
-		{name: "no blank line", custom: multi(scriptPart, "Content-Type: text/x-shellscript\n"+script), errors: list("syntax customUserData: part 2, line 12")},
+		{name: "no blank line", families: "eks", custom: multi("Content-Type: text/x-shellscript\n" + script), then: one},
+		{
+			name: "no blank line", families: "nodeadm", custom: multi("Content-Type: text/x-shellscript\n" + script),
+			warnings: list("repaired customUserData: part 1, line 6"), then: one,
+		},
 		{name: "no blank line before YAML", custom: multi("Content-Type: application/node.eks.aws\n" + nodeConfig), errors: list("syntax customUserData: part 1, line 6")},
 		{name: "wrong boundary", custom: strings.Replace(multi(scriptPart), `"B"`, `"C"`, 1), errors: list("syntax customUserData: boundary")},
 		{name: "text after the end", custom: multi(scriptPart) + "echo more\n", errors: list("syntax customUserData: line 11")},

@@ -2,7 +2,9 @@
 package certs
 
 import (
+	"crypto/sha256"
 	"crypto/x509"
+	"encoding/hex"
 	"slices"
 	"strings"
 	"time"
@@ -93,4 +95,18 @@ func appendPEM(out, der []byte) []byte {
 		out = append(b64.Append(out, line), '\n')
 	}
 	return append(out, endCert+"\n"...)
+}
+
+// KeyHashes returns the SHA-256 of each certificate's public key, as kubeadm pins a CA.
+// A placeholder stands for itself.
+func (b Bundle) KeyHashes() []string {
+	hashes := slices.Clone(b.Each)
+	for i, text := range b.Each {
+		der, _ := b64.Decode(strings.TrimSuffix(strings.TrimPrefix(text, beginCert), endCert+"\n"))
+		if certificate, err := x509.ParseCertificate(der); err == nil {
+			sum := sha256.Sum256(certificate.RawSubjectPublicKeyInfo)
+			hashes[i] = "sha256:" + hex.EncodeToString(sum[:])
+		}
+	}
+	return hashes
 }

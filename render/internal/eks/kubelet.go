@@ -1,7 +1,6 @@
 package eks
 
 import (
-	"maps"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -17,24 +16,43 @@ import (
 )
 
 // imageDefaults stand for what the image and bootstrap.sh set. The reserved
-// cgroups are there unless --reserved-cpus is.
+// cgroups are there too, unless --reserved-cpus is.
 var imageDefaults = tree.Map{
-	"cgroupRoot":   "/",
-	"kubeReserved": tree.Map{"cpu": "60m"},
+	"cgroupRoot":         "/",
+	"evictionHard":       tree.Map{"memory.available": "100Mi", "nodefs.available": "10%", "nodefs.inodesFree": "5%"},
+	"featureGates":       tree.Map{"RotateKubeletServerCertificate": true},
+	"kubeReserved":       tree.Map{"cpu": kubelet.Computed, "memory": kubelet.Computed},
+	"serverTLSBootstrap": true,
 }
 
 var reservedCgroups = tree.Map{"kubeReservedCgroup": "/runtime", "systemReservedCgroup": "/system"}
 
+var imageFlags = map[string]kubelet.ImageFlag{
+	"config":                            {Value: configPath, Carries: "the image's settings and most of kubeletConfig"},
+	"kubeconfig":                        {Value: "/var/lib/kubelet/kubeconfig", Carries: "its way to the cluster"},
+	"image-credential-provider-config":  {},
+	"image-credential-provider-bin-dir": {},
+}
+
 // Image says what bootstrap.sh does to kubelet's settings.
 func (Family) Image(_ *report.Report, m *model.Machine) *kubelet.Platform {
-	return &kubelet.Platform{Version: m.Version, Defaults: imageDefaults, FlagBytes: quote.SystemdWord, Adjust: func(settings *kubelet.Settings) {
+	platform := &kubelet.Platform{
+		Version: m.Version, Defaults: imageDefaults, Flags: imageFlags, FlagBytes: quote.SystemdWord,
+		CgroupDriver: "systemd", CgroupV1: true,
+	}
+	if m.Options.ContainerRuntime == node.Dockerd {
+		platform.CgroupDriver = "cgroupfs"
+	}
+	additions := m.Additions
+	platform.Adjust = func(settings *kubelet.Settings) {
 		if settings.Effective["reservedSystemCPUs"] == nil {
 			settings.Assume(reservedCgroups)
 		}
-		if !m.Additions {
+		if !additions {
 			moveToFlags(settings)
 		}
-	}}
+	}
+	return platform
 }
 
 // needsFlag reports whether bootstrap.sh would override a field of the config
@@ -60,16 +78,11 @@ func needsFlag(settings *kubelet.Settings, field string) bool {
 
 // moveToFlags puts such fields on the command line, where ours come last and win.
 func moveToFlags(settings *kubelet.Settings) {
-	logging := settings.Config["logging"]
 	if needsFlag(settings, "logging") { // the rest of it works in the file
-		settings.Config = maps.Clone(settings.Config)
-		settings.Config["logging"] = tree.Map{"verbosity": tree.Get(settings.Config, "logging", "verbosity")}
+		settings.RepeatAsFlag("logging.verbosity")
 	}
-	settings.Config = settings.MoveToFlags(func(field string) bool { return needsFlag(settings, field) }, nil)
+	settings.Config = settings.MoveToFlags(func(field string) bool { return field != "logging" && needsFlag(settings, field) }, nil)
 	delete(settings.Config, "clusterDNS")
-	if logging != nil {
-		settings.Config["logging"] = logging
-	}
 }
 
 // patchScript has a gap for the JSON, so that no template runs for each request.

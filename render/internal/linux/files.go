@@ -30,19 +30,27 @@ func (d *Distribution) CheckFiles(r *report.Report, generated, given []host.File
 			r.Errorf(at, node.CodeConflict, "the node needs a folder at this path; name a file inside it")
 		case parent != "":
 			r.Errorf(at, node.CodeConflict, "needs a folder where the node has the file %s; choose another path", parent)
-		case d.IsReadOnly(file.Path):
-			r.Errorf(at, node.CodeUnsupported, "the path is read-only on %s, so the write would stop the boot; use /etc, /opt or /var", d.Name)
 		case d.Rewritten[file.Path] != "":
 			r.Errorf(at, node.CodeConflict, "the bootstrap of %s writes this file anew, so yours would be lost; use %s", d.Name, d.Rewritten[file.Path])
-		case d.isOutsideRoot(file.Path):
-			r.Warnf(at, node.CodeLimitation, "nothing can be added to / on %s, so the write is likely to stop the boot; use /etc, /opt or /var", d.Name)
-		case isInAny(file.Path, d.Hidden):
-			r.Warnf(at, node.CodeIgnored, "%s mounts a temporary file system here after the file is written, which hides it; use /etc, /opt or /var", d.Name)
 		default:
+			d.CheckPlace(r, at, file.Path)
 			changes = append(changes, Change{Path: file.Path, Content: file.Content, At: at})
 		}
 	}
 	d.CheckChanges(r, nil, changes)
+}
+
+// CheckPlace reports a path at which no file, folder or link can be made, or would be seen.
+func (d *Distribution) CheckPlace(r *report.Report, at report.Place, path string) {
+	const remedy = "; use /etc, /opt or /var"
+	switch {
+	case d.IsReadOnly(path):
+		r.Errorf(at, node.CodeUnsupported, "the path is read-only on %s, so the write would stop the boot"+remedy, d.Name)
+	case d.isOutsideRoot(path):
+		r.Warnf(at, node.CodeLimitation, "nothing can be added to / on %s, so the write is likely to stop the boot"+remedy, d.Name)
+	case isInAny(path, d.Hidden):
+		r.Warnf(at, node.CodeIgnored, "%s mounts a temporary file system here after the file is written, which hides it"+remedy, d.Name)
+	}
 }
 
 // layout returns the files and folders that the node is known to have.

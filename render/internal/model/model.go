@@ -59,6 +59,10 @@ type KubeletFacts struct {
 	// ExternalCloud is set by --cloud-provider=external.
 	ExternalCloud bool
 	HasProviderID bool
+	// HasNodeName is set by --hostname-override.
+	HasNodeName bool
+	// Unregistered is set by registerNode: false.
+	Unregistered bool
 }
 
 // Cluster is how the node reaches its cluster, checked.

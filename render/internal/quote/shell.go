@@ -38,3 +38,7 @@ func ShellPrint(data string) string {
 	}
 	return "base64 -d <<<" + base64.StdEncoding.EncodeToString([]byte(data))
 }
+
+// ShellHereDocument returns a bash command that reads text on its standard input.
+// The text is whole lines of YAML as AppendYAML writes it, of which none can be the delimiter.
+func ShellHereDocument(command, text string) string { return command + " <<'EOF'\n" + text + "EOF\n" }

@@ -66,6 +66,7 @@ func kubeletFacts(r *report.Report, n *model.Node) model.KubeletFacts {
 		IPv6:          n.Cluster.CIDR.Addr().Is6(),
 		CgroupDriver:  tree.As[string](effective, "cgroupDriver"),
 		StaticPodPath: tree.As[string](effective, "staticPodPath"),
+		Unregistered:  effective["registerNode"] == false,
 		// Only whether there is one, as it differs for every node.
 		HasProviderID: tree.As[string](effective, "providerID") != "",
 	}
@@ -80,8 +81,11 @@ func kubeletFacts(r *report.Report, n *model.Node) model.KubeletFacts {
 		facts.IPv6 = len(dns) > 0 && strings.Contains(dns[0], ":")
 	}
 	for _, flag := range n.Kubelet.FlagsWithoutField() {
-		if flag.Name == "cloud-provider" {
+		switch flag.Name {
+		case "cloud-provider":
 			facts.ExternalCloud = flag.Value == "external"
+		case "hostname-override":
+			facts.HasNodeName = flag.Value != ""
 		}
 	}
 	return facts

@@ -1,0 +1,122 @@
+// Package kubeadm renders cloud-init userdata that joins a worker with kubeadm,
+// for images such as Cluster API's, of the Debian or the Red Hat kind.
+package kubeadm
+
+import (
+	"strings"
+
+	"github.com/userdataserver/userdata-server/render/internal/cloudinit"
+	"github.com/userdataserver/userdata-server/render/internal/customdata"
+	"github.com/userdataserver/userdata-server/render/internal/family"
+	"github.com/userdataserver/userdata-server/render/internal/host"
+	"github.com/userdataserver/userdata-server/render/internal/launcher"
+	"github.com/userdataserver/userdata-server/render/internal/model"
+	"github.com/userdataserver/userdata-server/render/internal/quote"
+	"github.com/userdataserver/userdata-server/render/internal/report"
+	"github.com/userdataserver/userdata-server/render/internal/script"
+	"github.com/userdataserver/userdata-server/render/internal/tmpl"
+	"github.com/userdataserver/userdata-server/render/node"
+)
+
+// Family is the kubeadm family.
+type Family struct {
+	family.Gzip
+	cloudinit.Include
+}
+
+var selfTable = &family.Table{
+	Options: family.Joining(family.Options{
+		"clusterCIDR":             {Note: "only for noProxy"},
+		"kubernetesVersion":       {Note: "required"},
+		"bootstrapToken":          {Note: "required"},
+		"awsENILimitedPodDensity": {Note: "false"},
+		"kubeletFlags":            {}, "files": {}, "preBootstrap": {}, "postBootstrap": {},
+		family.FetchToken: {}, family.FetchFiles: {}, family.FetchPasswords: {},
+	}),
+	Remedies: map[string]report.Known{"instanceStorePolicy": "only EKS's images can do it, so set up the disks in preBootstrap"},
+}
+
+var description = &family.Description{
+	Name:        "kubeadm",
+	ContentType: cloudinit.ContentType,
+	Launchers:   map[node.Launcher]*family.Table{node.Self: selfTable, node.Karpenter: launcher.Whole(selfTable)},
+	InheritsDNS: true,
+	Placeholder: cloudinit.Placeholder,
+}
+
+// Describe says what the family takes.
+func (Family) Describe() *family.Description { return description }
+
+var dialect = cloudinit.Dialect{
+	Takes:            "a script starting with #!, YAML starting with #cloud-config, or MIME multipart of those",
+	InstallsPackages: true,
+}
+
+// ParseCustom splits the data into cloud-init's parts.
+func (Family) ParseCustom(c *customdata.Input) model.Custom {
+	return &cloudinit.Custom{Parts: dialect.Parse(c)}
+}
+
+// joinScript is what templates/kubeadm/join.sh.tmpl is filled from.
+type joinScript struct {
+	*cloudinit.Setup
+	Endpoint string
+	CA       host.File
+	// Configs is the commands that write kubeadm's config and the patch of kubelet's.
+	Configs string
+	// Token is nil unless the node fetches it. StandIn then has its place in the config.
+	Token   *node.SecretRef
+	StandIn string
+	// NeedsName and NeedsProviderID are asked of the metadata service.
+	NeedsName, NeedsProviderID bool
+	HasMirrors                 bool
+}
+
+var joinTemplate = tmpl.New[joinScript]("kubeadm/join.sh.tmpl", cloudinit.Helpers)
+
+// plan is the document's parts. The join script is kept apart, as it has a gap.
+type plan struct {
+	parts  []cloudinit.Part
+	join   cloudinit.Part
+	config joinConfig
+}
+
+// Plan writes the set-up, the custom data and the steps around the join.
+func (Family) Plan(r *report.Report, m *model.Machine) family.Plan {
+	custom, setup := cloudinit.CustomParts(m), cloudinit.NewSetup(r, m, distribution)
+	script.Warn(r, cloudinit.Scripts(m, custom), rules)
+	cloudinit.WarnOfReboots(r, m, custom)
+	ca := host.File{Path: caPath, Mode: host.Public, Content: m.Cluster.CA.PEM}
+	setup.Own = []host.File{ca, {Path: configPath}, {Path: patchPath}}
+	parts := setup.Parts(r, custom, joinTemplate.Fill(joinScript{
+		Setup:    setup,
+		Endpoint: strings.TrimSuffix(m.Cluster.Endpoint, "/"),
+		CA:       ca,
+		Configs:  family.KubeletGap,
+		Token:    host.FetchedOnNode(m.Options.BootstrapToken),
+		StandIn:  tokenStandIn,
+		// The AWS cloud controller finds an instance by either, and Karpenter by the id.
+		NeedsName:       m.ExternalCloud && !m.HasNodeName,
+		NeedsProviderID: (m.ExternalCloud || m.Launcher == node.Karpenter) && !m.HasProviderID,
+		HasMirrors:      len(setup.Mirrors) > 0,
+	}))
+	return &plan{parts[:len(parts)-1], parts[len(parts)-1], newJoinConfig(r, m)}
+}
+
+func (p *plan) Write(r *report.Report, n *model.Node) family.Draft {
+	if density := n.KubeletOptions.AWSENILimitedPodDensity; density != nil && *density && n.Kubelet.Effective["maxPods"] == nil {
+		r.Warnf(report.Field("awsENILimitedPodDensity"), node.CodeIgnored,
+			"these images have no table of ENI limits, so the node takes the cluster's maxPods; set instanceType or kubeletConfig.maxPods")
+	}
+	var configs string
+	// kubeadm sorts repeated flags, so every flag that has a field goes as the field.
+	if len(n.Kubelet.Effective) > 0 {
+		configs = quote.ShellHereDocument(writeCommand(patchPath), string(quote.AppendYAML(nil, n.Kubelet.Effective)))
+	}
+	configs += quote.ShellHereDocument(writeCommand(configPath), p.config.head+nodeRegistration(n)+family.RegistrationGap)
+	join := p.join
+	join.Body = family.FillKubelet(join.Body, configs)
+	return cloudinit.Draft(p.parts, join, p.config.register(extraArguments(n)))
+}
+
+func writeCommand(path string) string { return "install -DT -m 0600 /dev/stdin " + path }
