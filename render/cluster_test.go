@@ -9,12 +9,15 @@ import (
 	"github.com/userdataserver/userdata-server/render/node"
 )
 
+// On kubeadm the cluster gives kubelet its DNS address.
+const derivingDNS = "eks nodeadm bottlerocket windows ignition"
+
 func TestCluster(t *testing.T) {
 	runExamples(t, []example{
-		{name: "DNS from the range", yaml: "clusterCIDR: 10.240.0.0/16", then: hasConfig("clusterDNS", "10.240.0.10")},
-		{name: "range with host bits", yaml: "clusterCIDR: 10.240.3.7/16", then: hasConfig("clusterDNS", "10.240.0.10")},
-		{name: "range that starts inside an octet", yaml: "clusterCIDR: 10.0.0.128/25", then: hasConfig("clusterDNS", "10.0.0.138")},
-		{name: "range too small", yaml: "clusterCIDR: 10.0.0.0/29", errors: list("invalid clusterCIDR: too small")},
+		{name: "DNS from the range", families: derivingDNS, yaml: "clusterCIDR: 10.240.0.0/16", then: hasConfig("clusterDNS", "10.240.0.10")},
+		{name: "range with host bits", families: derivingDNS, yaml: "clusterCIDR: 10.240.3.7/16", then: hasConfig("clusterDNS", "10.240.0.10")},
+		{name: "range that starts inside an octet", families: derivingDNS, yaml: "clusterCIDR: 10.0.0.128/25", then: hasConfig("clusterDNS", "10.0.0.138")},
+		{name: "range too small", families: derivingDNS, yaml: "clusterCIDR: 10.0.0.0/29", errors: list("invalid clusterCIDR: too small")},
 		{name: "two ranges", yaml: "clusterCIDR: 10.0.0.0/16,fd00::/108", errors: list("invalid clusterCIDR")},
 		{name: "IPv6", families: "nodeadm bottlerocket", yaml: "clusterCIDR: fd12:3456::/108", then: hasConfig("clusterDNS", "fd12:3456::a")},
 		{name: "IPv6", families: "eks", yaml: "clusterCIDR: FD12:3456:0::/108", then: func(t *testing.T, n *booted) {
@@ -37,7 +40,7 @@ func TestCluster(t *testing.T) {
 		{name: "name like a flag", yaml: "clusterName: --help", errors: list("invalid clusterName")},
 		{name: "name like a number", yaml: "clusterName: 010", then: func(t *testing.T, n *booted) { equal(t, "name", n.name, "010") }},
 		{name: "plain http", yaml: "clusterEndpoint: http://api.example.com", errors: list("invalid clusterEndpoint")},
-		{name: "endpoint that sed would mangle", yaml: "clusterEndpoint: https://api.example.com/a&b", errors: list("invalid clusterEndpoint")},
+		{name: "endpoint that sed would mangle", yaml: "clusterEndpoint: https://a&b.example.com", errors: list("invalid clusterEndpoint")},
 		{name: "endpoint with no host", yaml: "clusterEndpoint: 'https://:443'", errors: list("invalid clusterEndpoint")},
 		{name: "IPv6 endpoint", yaml: "clusterEndpoint: https://[fd00::1]:6443", then: func(t *testing.T, n *booted) {
 			equal(t, "endpoint", n.endpoint, "https://[fd00::1]:6443")

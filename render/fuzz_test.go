@@ -17,7 +17,7 @@ func rendersOrRefuses(t *testing.T, renderer *render.Renderer, family string, o 
 		return
 	}
 	check(t, err)
-	for range untilRemembered - 1 {
+	for range untilCached - 1 {
 		equal(t, "a later rendering", must[*render.Result](t)(renderer.Render(family, o, unlimited)), result)
 	}
 	// These may replace the files that boot reads.

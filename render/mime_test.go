@@ -132,6 +132,7 @@ func TestMIME(t *testing.T) {
 
 var ownCustomData = map[string]string{
 	"eks":          multi(scriptPart, "Content-Type: text/cloud-config\n\nruncmd: [a]\n"),
+	"kubeadm":      multi(scriptPart),
 	"nodeadm":      multi(configPart+"  kubelet:\n    flags: [--v=3]\n", scriptPart),
 	"bottlerocket": "# note\n[settings]\nmotd = '''\nhello\n'''\n",
 	"windows":      "<powershell>\nWrite-Host a\nWrite-Host b\n</powershell>\n",
@@ -151,9 +152,9 @@ func TestCustomDataAsEditorsSaveIt(t *testing.T) {
 
 func TestCustomDataForAnotherFamily(t *testing.T) {
 	for looksLike, c := range map[string]struct{ custom, takenBy string }{
-		"a shell script": {script, "eks nodeadm"},
-		"cloud-init":     {"#cloud-config\na: b\n", "eks nodeadm"},
-		"MIME":           {multi(scriptPart), "eks nodeadm"},
+		"a shell script": {script, "eks nodeadm kubeadm"},
+		"cloud-init":     {"#cloud-config\na: b\n", "eks nodeadm kubeadm"},
+		"MIME":           {multi(scriptPart), "eks nodeadm kubeadm"},
 		"a NodeConfig":   {"# note\n---\n" + nodeConfig, "nodeadm"},
 		"TOML":           {"[settings.kernel]\nlockdown = 'none'\n", "bottlerocket"},
 		"PowerShell":     {"<powershell>dir</powershell>", "windows"},

@@ -82,8 +82,8 @@ func shuffledJSON(t *rapid.T, value any) string {
 	return "{" + strings.Join(members, ", ") + "}"
 }
 
-// untilRemembered is how often options are rendered before the cache answers them.
-const untilRemembered = 3
+// untilCached is how often options are rendered before the cache answers them.
+const untilCached = 3
 
 func TestValidOptionsReadBackInAnyOrderFromAnyCache(t *testing.T) {
 	for _, family := range joining {
@@ -91,6 +91,9 @@ func TestValidOptionsReadBackInAnyOrderFromAnyCache(t *testing.T) {
 			warm := render.New()
 			rapid.Check(t, func(t *rapid.T) {
 				o := validOptions(t)
+				if family == "kubeadm" { // which takes no path
+					o.ClusterEndpoint = strings.Join(strings.Split(o.ClusterEndpoint, "/")[:3], "/")
+				}
 				complete(family, o)
 				if rapid.Bool().Draw(t, "has custom data") {
 					o.CustomUserData = node.Text(ownCustomData[family])
@@ -106,7 +109,7 @@ func TestValidOptionsReadBackInAnyOrderFromAnyCache(t *testing.T) {
 				dec.UseNumber()
 				check(t, dec.Decode(&generic))
 				again := must[*node.Options](t)(render.Parse([]byte(shuffledJSON(t, generic))))
-				for range untilRemembered {
+				for range untilCached {
 					equal(t, "bytes", string(must[*render.Result](t)(warm.Render(family, again, unlimited)).UserData), string(cold))
 				}
 			})
@@ -124,7 +127,7 @@ func TestNoAnswerDependsOnEarlierRequests(t *testing.T) {
 				o := withCustom(t, family, use.yaml, ownCustomData[family])
 				before := fmt.Sprintf("%+v", withCustom(t, family, use.yaml, ownCustomData[family]).KubeletConfig)
 				want, wantErr := render.New().Render(family, o, unlimited)
-				for range untilRemembered {
+				for range untilCached {
 					got, gotErr := shared.Render(family, o, unlimited)
 					equal(t, family+" "+use.yaml, got, want)
 					equal(t, family+" "+use.yaml, fmt.Sprint(gotErr), fmt.Sprint(wantErr))

@@ -2,6 +2,7 @@ package render_test
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"os"
 	"reflect"
@@ -28,18 +29,22 @@ var uses = []struct{ option, value, yaml string }{
 	{"containerRuntime", "containerd", "containerRuntime: containerd"},
 	{"containerRuntime", "dockerd", "containerRuntime: dockerd"},
 	{"containerRuntime", "crio", "containerRuntime: crio"},
-	{"kubeletConfig", "", "kubeletConfig: {maxPods: 9}"},
+	{"kubeletConfig", "", "kubeletConfig: {registryPullQPS: 9}"},
 	{"kubeletFlags", "", "kubeletFlags: [--v=4]"},
 	{"awsENILimitedPodDensity", "", "awsENILimitedPodDensity: false"},
+	{"instanceType", "", "instanceType: m6i.large"},
+	{"podNetwork", "", "instanceType: m6i.large\npodNetwork: {prefixDelegation: true}"},
 	{"instanceStorePolicy", "RAID0", "instanceStorePolicy: RAID0"},
 	{"instanceStorePolicy", "RAID10", "instanceStorePolicy: RAID10"},
 	{"instanceStorePolicy", "Mount", "instanceStorePolicy: Mount"},
 	{"bootstrapToken", "", "bootstrapToken: zzzzzz.0123456789abcdef"},
+	{"bootstrapToken.secretRef.fetchOn", "", "bootstrapToken: {secretRef: {id: s, fetchOn: node}}"},
 	{"customUserData", "", ""},
 	{"proxy", "", "proxy: {httpsProxy: 'http://p:1'}"},
 	{"trustedCAs", "", "trustedCAs: [" + b64(caPEM) + "]"},
 	{"registries", "", "registries: [{name: a, mirrors: ['https://m']}]"},
 	{"registries", "", "registries: [{name: a, username: u, password: p}]"},
+	{"registries[].password.secretRef.fetchOn", "", "registries: [{name: a, username: u, password: {secretRef: {id: s, fetchOn: node}}}]"},
 	{"files", "", "files: [{path: /etc/a, content: b}]"},
 	{fetchOn, "", "files: [{path: /etc/a, content: {secretRef: {id: s, fetchOn: node}}}]"},
 	{"preBootstrap", "", "preBootstrap: [echo a]"},
@@ -48,93 +53,133 @@ var uses = []struct{ option, value, yaml string }{
 
 func TestEveryFieldIsCrossed(t *testing.T) {
 	// These are no options of the table: the server applies profiles, and a block belongs to one family.
-	crossed := list("-", "family", "launcher", "instanceType", "podNetwork", "profiles", "clusterLabels", "allowWarnings", "nodeadm", "bottlerocket", "ignition")
+	crossed := list("-", "family", "launcher", "profiles", "clusterLabels", "allowWarnings", "nodeadm", "bottlerocket", "ignition")
 	for _, use := range uses {
 		crossed = append(crossed, use.option)
 	}
 	for field := range reflect.TypeFor[node.Options]().Fields() {
 		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); !slices.Contains(crossed, name) {
-			t.Errorf("add %s to family.Options and to this test", name)
+			t.Errorf("add a use of %s to this test", name)
 		}
 	}
 }
 
-func supportOf(family render.Family, option string) (render.Option, bool) {
-	i := slices.IndexFunc(family.Options, func(o render.Option) bool { return o.Name == option })
+// launchersOf returns a family's tables, its own first.
+func launchersOf(family render.Family) []render.Launcher {
+	self := render.Launcher{Name: node.Self, Options: family.Options, Compress: family.Compress, Pointer: family.Pointer}
+	return append([]render.Launcher{self}, family.Launchers...)
+}
+
+func supportOf(launcher render.Launcher, option string) (render.Option, bool) {
+	i := slices.IndexFunc(launcher.Options, func(o render.Option) bool { return o.Name == option })
 	if i < 0 {
 		return render.Option{}, false
 	}
-	return family.Options[i], true
+	return launcher.Options[i], true
 }
 
 func TestEveryOptionTakesEffectOrIsRefusedByName(t *testing.T) {
 	for _, family := range render.Families() {
-		for _, use := range uses {
-			t.Run(family.Name+"/"+use.option+"/"+use.value, func(t *testing.T) {
-				if family.Name == "custom" {
-					if use.yaml != "" {
-						o := must[*node.Options](t)(render.Parse([]byte(use.yaml + "\ncustomUserData: a")))
-						expect(t, rendered(t, "custom", o).Warnings, "ignored "+strings.Split(use.option, "[")[0])
+		if family.Name == "custom" {
+			continue
+		}
+		for _, launcher := range launchersOf(family) {
+			for _, use := range uses {
+				t.Run(family.Name+"/"+string(launcher.Name)+"/"+use.option+"/"+use.value, func(t *testing.T) {
+					o, plain := options(t, family.Name, use.yaml), options(t, family.Name, "")
+					o.Launcher, plain.Launcher = launcher.Name, launcher.Name
+					if use.yaml == "" {
+						o.CustomUserData = node.Text(ownCustomData[family.Name])
 					}
-					return
-				}
-				o := options(t, family.Name, use.yaml)
-				if use.yaml == "" {
-					o.CustomUserData = node.Text(ownCustomData[family.Name])
-				}
-				result, err := render.New().Render(family.Name, o, unlimited)
-				if support, ok := supportOf(family, use.option); !ok || use.value != "" && !slices.Contains(support.Values, use.value) {
-					invalid, _ := errors.AsType[*node.InvalidError](err)
-					if invalid == nil || !slices.ContainsFunc(invalid.Findings, func(f node.Finding) bool {
-						return f.Code == node.CodeUnsupported && strings.Replace(f.Field, "[0]", "[]", 1) == use.option && strings.Contains(f.Message, family.Name)
-					}) {
-						t.Errorf("want a refusal that names the option and the family, got %v", err)
+					result, err := render.New().Render(family.Name, o, unlimited)
+					support, supported := supportOf(launcher, use.option)
+					if !supported || use.value != "" && !slices.Contains(support.Values, use.value) {
+						invalid, _ := errors.AsType[*node.InvalidError](err)
+						if invalid == nil || !slices.ContainsFunc(invalid.Findings, func(f node.Finding) bool {
+							return f.Code == node.CodeUnsupported && strings.Replace(f.Field, "[0]", "[]", 1) == use.option && strings.Contains(f.Message, family.Name)
+						}) {
+							t.Errorf("want a refusal that names the option and the family, got %v", err)
+						}
+						return
 					}
-					return
-				}
-				check(t, err)
-				// The one only turns checks on, and the other is what every image runs unasked.
-				changesNothing := use.option == "kubernetesVersion" || use.value == "containerd"
-				if !changesNothing && bytes.Equal(result.UserData, rendered(t, family.Name, options(t, family.Name, "")).UserData) {
-					t.Error("the option left the userdata as it was")
-				}
-			})
+					check(t, err)
+					// These only serve checks or noProxy, and containerd is what every image runs unasked.
+					changesNothing := use.option == "kubernetesVersion" || strings.HasPrefix(support.Note, "only ") || use.value == "containerd"
+					if !changesNothing && bytes.Equal(result.UserData, rendered(t, family.Name, plain).UserData) {
+						t.Error("the option left the userdata as it was")
+					}
+				})
+			}
 		}
 	}
 }
 
-func TestSupportTable(t *testing.T) {
-	const page = "../docs/requests.md"
-	families := render.Families()
-	var table strings.Builder
-	row := func(first string, cell func(render.Family) string) {
-		table.WriteString("| " + first + " |")
-		for _, family := range families {
-			table.WriteString(" " + cell(family) + " |")
+func TestCustomWarnsOfEveryOption(t *testing.T) {
+	for _, use := range uses {
+		if use.yaml != "" {
+			o := must[*node.Options](t)(render.Parse([]byte(use.yaml + "\ncustomUserData: a")))
+			var wanted []string
+			for line := range strings.Lines(use.yaml) {
+				field, _, _ := strings.Cut(line, ":")
+				wanted = append(wanted, "ignored "+field)
+			}
+			expect(t, rendered(t, "custom", o).Warnings, wanted...)
 		}
-		table.WriteString("\n")
+	}
+}
+
+// supportTable returns the manual's table of the families that have a launcher.
+func supportTable(name node.Launcher) string {
+	var names []string
+	var columns []render.Launcher
+	for _, family := range render.Families() {
+		for _, launcher := range launchersOf(family) {
+			if launcher.Name == name && (launcher.Additions || name == node.Self) {
+				names, columns = append(names, family.Name), append(columns, launcher)
+			}
+		}
+	}
+	lines := []string{"| Option | " + strings.Join(names, " | ") + " |", strings.Repeat("|---", len(names)+1) + "|"}
+	var refused []string
+	row := func(option string, cell func(render.Launcher) string) {
+		var cells []string
+		for _, column := range columns {
+			cells = append(cells, cell(column))
+		}
+		if slices.ContainsFunc(cells, func(text string) bool { return text != "no" }) {
+			lines = append(lines, "| `"+option+"` | "+strings.Join(cells, " | ")+" |")
+		} else {
+			refused = append(refused, "`"+option+"`")
+		}
 	}
 	yes := map[bool]string{true: "yes", false: "no"}
-	row("Option", func(f render.Family) string { return f.Name })
-	row("---", func(render.Family) string { return "---" })
 	for i, use := range uses {
 		if i == 0 || uses[i-1].option != use.option {
-			row("`"+use.option+"`", func(f render.Family) string {
-				support, ok := supportOf(f, use.option)
-				if detail := strings.Join(support.Values, ", ") + support.Note; detail != "" {
-					return detail
-				}
-				return yes[ok]
+			row(use.option, func(l render.Launcher) string {
+				support, ok := supportOf(l, use.option)
+				return cmp.Or(strings.Join(support.Values, ", ")+support.Note, yes[ok])
 			})
 		}
 	}
-	row("`compress`", func(f render.Family) string { return yes[f.Compress] })
-	row("`delivery=pointer`", func(f render.Family) string { return yes[f.Pointer] })
-
-	old := string(readFile(t, page))
-	want := regexp.MustCompile(`(?s)<!-- support:.*?-->\n.*?\n\n`).ReplaceAllLiteralString(old, "<!-- support: written by make golden -->\n"+table.String()+"\n")
-	if *update {
-		check(t, os.WriteFile(page, []byte(want), 0o644))
+	row("compress", func(l render.Launcher) string { return yes[l.Compress] })
+	row("delivery=pointer", func(l render.Launcher) string { return yes[l.Pointer] })
+	if refused != nil {
+		lines = append(lines, "", "Refused on all of them: "+strings.Join(refused, ", ")+".")
 	}
-	contains(t, string(readFile(t, page)), table.String())
+	return strings.Join(lines, "\n") + "\n"
+}
+
+func TestSupportTable(t *testing.T) {
+	const page = "../docs/support.md"
+	for _, launcher := range []node.Launcher{node.Self, node.Karpenter, node.ManagedNodeGroup} {
+		start := "<!-- " + string(launcher) + ": written by make golden -->\n"
+		want := start + supportTable(launcher) + "<!-- end -->"
+		if *update {
+			updated := regexp.MustCompile(`(?s)`+start+`.*?<!-- end -->`).ReplaceAllLiteralString(string(readFile(t, page)), want)
+			check(t, os.WriteFile(page, []byte(updated), 0o644))
+		}
+		if !strings.Contains(string(readFile(t, page)), want) {
+			t.Errorf("%s lacks the current table for %s: run make golden", page, launcher)
+		}
+	}
 }

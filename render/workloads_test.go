@@ -61,6 +61,10 @@ func TestWorkloadsReadBack(t *testing.T) {
 			contains(t, n.text, "\nSet-TimeZone -Id \"UTC\"\n")
 			equal(t, "range", n.cidr, "10.100.0.0/16")
 		},
+		"kubeadm": func(t *testing.T, n *booted) {
+			contains(t, n.parts[0].body, "systemctl enable --now amazon-ssm-agent\n")
+			equal(t, "token", n.settings["discovery.bootstrapToken.token"], "abcdef.0123456789abcdef")
+		},
 		"ignition": func(t *testing.T, n *booted) {
 			equal(t, "file", n.files["/etc/sysctl.d/90-inotify.conf"], "fs.inotify.max_user_watches = 524288\n")
 			contains(t, n.files["/etc/kubernetes/bootstrap-kubelet.conf"], "token: abcdef.0123456789abcdef\n")

@@ -54,7 +54,7 @@ func Joining(more Options) Options {
 	return Options{
 		"clusterName": {}, "clusterEndpoint": {}, "caBundle": {}, "clusterCIDR": {}, "kubernetesVersion": {},
 		"labels": {}, "taints": {}, "containerRuntime": Only(node.Containerd), "kubeletConfig": {}, "awsENILimitedPodDensity": {},
-		"customUserData": {}, "proxy": {}, "trustedCAs": {}, "registries": {},
+		"instanceType": {}, "podNetwork": {}, "customUserData": {}, "proxy": {}, "trustedCAs": {}, "registries": {},
 	}.With(more)
 }
 
