@@ -98,16 +98,14 @@ func (g *Guest) makeDiskImage() (path string) {
 
 // Bash runs shell commands in the Guest. While it is down they fail.
 func (g *Guest) Bash(commands string) Result {
-	// The Guest takes two texts, each ending in NUL, and then input.
 	separator := rand.Text()
-	connection, err := net.Dial("tcp", "127.0.0.1:"+g.commandPort)
+	connection, err := g.send(separator, commands)
 	if err != nil {
 		return Result{ExitCode: cannotStart, Stderr: err.Error()}
 	}
 	defer func() { _ = connection.Close() }()
 	// qemu keeps a connection open when the Guest reboots under it.
 	_ = connection.SetDeadline(time.Now().Add(commandTimeout))
-	_, _ = io.WriteString(connection, separator+"\x00"+commands+"\x00") // A failure shows in the answer.
 	answer, err := io.ReadAll(connection)
 	if fields := strings.Split(string(answer), separator); len(fields) == 3 {
 		if code, err := strconv.Atoi(fields[2]); err == nil {
@@ -115,6 +113,15 @@ func (g *Guest) Bash(commands string) Result {
 		}
 	}
 	return Result{ExitCode: cannotStart, Stderr: fmt.Sprintf("the guest's answer broke off (%v): %s", err, answer)}
+}
+
+// send starts commands in the Guest. The connection is their input and output.
+func (g *Guest) send(separator, commands string) (net.Conn, error) {
+	connection, err := net.Dial("tcp", "127.0.0.1:"+g.commandPort)
+	if err == nil {
+		_, _ = io.WriteString(connection, separator+"\x00"+commands+"\x00") // A failure shows in the answer.
+	}
+	return connection, err
 }
 
 // ReadFile returns the content of a file in the Guest, which must exist.

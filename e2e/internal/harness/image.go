@@ -87,6 +87,12 @@ func newImageRoot(t testing.TB, layers []string) *Root {
 	return r
 }
 
+// StandInForMetadata puts a curl in /usr/local/bin that answers for the metadata service.
+func (r *Root) StandInForMetadata() {
+	r.t.Helper()
+	r.addLayer("images/metadata")
+}
+
 func (r *Root) addLayer(dir string) {
 	r.t.Helper()
 	setup := dir + "/setup"

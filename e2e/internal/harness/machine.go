@@ -19,6 +19,7 @@ const (
 	bootTimeout = 10 * time.Minute
 	// namespacesLink leads to the namespaces of the running systemd.
 	namespacesLink = "/run/machine"
+	systemdIsUp    = "[[ $(systemctl is-system-running) == @(initializing|starting|running|degraded) ]]"
 )
 
 // Machine is a node that boots in namespaces, with the real systemd and the
@@ -41,7 +42,8 @@ type Machine struct {
 // change its files and stand-ins. A failed test shows the Machine's log.
 func NewMachine(t testing.TB, image Image) *Machine {
 	t.Helper()
-	m := &Machine{Root: newImageRoot(t, slices.Concat(imageLayers[image], []string{"namespaces", "metadata"})), Image: image}
+	m := &Machine{Root: newImageRoot(t, slices.Concat(imageLayers[image], []string{"namespaces"})), Image: image}
+	m.StandInForMetadata()
 	m.installStandIns()
 	t.Cleanup(func() {
 		if m.stopped == nil {
@@ -81,7 +83,7 @@ func (m *Machine) Start(userdata []byte) {
 			m.err = m.runOneBoot()
 		}
 	}()
-	m.WaitFor("systemd to answer", func() bool { return m.Run("systemctl", "show", "--property=Version").OK() })
+	m.WaitFor("systemd to answer", func() bool { return m.Bash(systemdIsUp).OK() })
 }
 
 // runOneBoot returns nil when systemd has shut the Machine down.
@@ -171,7 +173,12 @@ func (m *Machine) Exec(command Command) Result {
 
 func (m *Machine) inside(command Command) Command {
 	if m.stopped != nil {
-		enter := []string{"nsenter", "--mount=" + namespacesLink + "/mnt", "--pid=" + namespacesLink + "/pid", "--"}
+		// sh does the fork into the Machine. nsenter would stop with its child when the
+		// shutdown stops every process, and never reap it, which holds up the reboot.
+		enter := []string{
+			"nsenter", "--no-fork", "--mount=" + namespacesLink + "/mnt", "--pid=" + namespacesLink + "/pid",
+			"sh", "-c", `"$@"; exit`, "sh",
+		}
 		command.Args = append(enter, command.Args...)
 	}
 	return command

@@ -40,9 +40,13 @@ func TestMachineComesBackAfterAReboot(t *testing.T) {
 	m := NewMachine(t, Flatcar)
 	m.Boot(bootUnit("xargs mark </proc/sys/kernel/random/boot_id; mkdir /run/once || exit; if mkdir /rebooted; then reboot; sleep 100; fi"))
 	expect.Equal(t, "boots", m.Boots(), 2)
+	// A command that is still running must not hold the shutdown up.
+	m.Bash("trap '' TERM; systemctl reboot; sleep 2")
+	m.WaitFor("the third boot", func() bool { return m.Boots() == 3 })
+	m.Wait()
 	m.Reboot()
 
-	expect.Equal(t, "different boot ids", len(slices.Compact(m.Steps())), 3)
+	expect.Equal(t, "different boot ids", len(slices.Compact(m.Steps())), 4)
 	expect.Equal(t, "failed units", m.FailedUnits(), nil)
 }
 

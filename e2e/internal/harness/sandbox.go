@@ -41,8 +41,11 @@ var offlineEnv = []string{
 
 var sandboxed bool
 
+// tests is what Main needs of a testing.M.
+type tests interface{ Run() int }
+
 // Main runs the tests in the sandbox. Call it from TestMain.
-func Main(m *testing.M) {
+func Main(m tests) {
 	code, err := runSandboxed(m)
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "e2e sandbox:", err)
@@ -51,7 +54,7 @@ func Main(m *testing.M) {
 	os.Exit(code)
 }
 
-func runSandboxed(m *testing.M) (exitCode int, err error) {
+func runSandboxed(m tests) (exitCode int, err error) {
 	// The process id keeps a stray variable from passing for a sandbox.
 	if os.Getenv(scratchVar) == "" || os.Getpid() != 1 {
 		return reexecute()
@@ -94,7 +97,7 @@ func reexecute() (exitCode int, err error) {
 
 	cmd := exec.Command(self, os.Args[1:]...)
 	cmd.Env = env
-	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
 	cmd.SysProcAttr = &unix.SysProcAttr{
 		Cloneflags: unix.CLONE_NEWNET | unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWUTS,
 		Pdeathsig:  unix.SIGKILL,
