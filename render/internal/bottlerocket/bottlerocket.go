@@ -8,6 +8,7 @@ import (
 	"github.com/userdataserver/userdata-server/render/internal/bottlerocket/apimodel"
 	"github.com/userdataserver/userdata-server/render/internal/family"
 	"github.com/userdataserver/userdata-server/render/internal/kubelet"
+	"github.com/userdataserver/userdata-server/render/internal/launcher"
 	"github.com/userdataserver/userdata-server/render/internal/model"
 	"github.com/userdataserver/userdata-server/render/internal/quote"
 	"github.com/userdataserver/userdata-server/render/internal/report"
@@ -37,7 +38,11 @@ var self = &family.Table{
 var description = &family.Description{
 	Name:        "bottlerocket",
 	ContentType: "application/toml",
-	Launchers:   map[node.Launcher]*family.Table{node.Self: self},
+	Launchers: map[node.Launcher]*family.Table{
+		node.Self:             self,
+		node.Karpenter:        launcher.Table(node.Karpenter, self),
+		node.ManagedNodeGroup: launcher.Table(node.ManagedNodeGroup, self),
+	},
 	Placeholder: func(text string) string { return `settings.motd = "` + text + `"` },
 }
 
@@ -72,19 +77,24 @@ func (Family) Plan(r *report.Report, m *model.Machine) family.Plan {
 			problem.Report(r, custom.placeOf, os)
 		}
 	}
-	// Resolving has reported the clashes in these.
-	settings = tree.Merge(settings, tree.Map{"kubernetes": tree.Map{
-		"cluster-name":        m.Cluster.Name,
-		"api-server":          m.Cluster.Endpoint,
-		"cluster-certificate": m.Cluster.CA.Base64,
-	}}, nil)
+	if !m.Additions { // Resolving has reported the clashes in these.
+		settings = tree.Merge(settings, tree.Map{"kubernetes": tree.Map{
+			"cluster-name":        m.Cluster.Name,
+			"api-server":          m.Cluster.Endpoint,
+			"cluster-certificate": m.Cluster.CA.Base64,
+		}}, nil)
+	}
 	for _, option := range hostSettings(r, m, os) {
 		settings = merge(settings, option.settings, os, func(path []string) {
 			r.Overrides(report.Field(option.name), customs.placeOf(path))
 		})
 	}
-	if len(customs) > 0 {
-		(&merged{r, settings, os, customs}).check()
+	if len(customs) > 0 { // what the options give is checked already
+		all := &merged{r, settings, os, customs}
+		all.check()
+		if m.Launcher != node.Self {
+			settings = all.forLauncher(m.Launcher)
+		}
 	}
 	return newPlan(settings, os)
 }
@@ -108,11 +118,17 @@ func newPlan(settings tree.Map, os apimodel.Release) *plan {
 
 func (p *plan) Write(r *report.Report, n *model.Node) family.Draft {
 	kubernetes := kubeletSettings(r, n.Kubelet, p.os)
+	launcher.CheckKubelet(r, n)
+	if n.Launcher == node.Karpenter {
+		checkKeptByKarpenter(r, n.Kubelet, kubernetes)
+	}
 	if r.Failed() {
 		return family.Draft{}
 	}
 	settings := maps.Clone(p.settings)
-	settings["kubernetes"] = tree.Merge(p.kubernetes, kubernetes, nil)
+	if kubernetes = tree.Merge(p.kubernetes, kubernetes, nil); len(kubernetes) > 0 {
+		settings["kubernetes"] = kubernetes
+	}
 	const usualSize = 1024
 	return family.Draft{Head: tomldoc.Write(tree.Map{"settings": settings}, len(n.Cluster.CA.Base64)+usualSize), Register: appendRegistration}
 }

@@ -38,11 +38,13 @@ func (d *customData) placeOf(path []string) report.Place { return d.at.Child(str
 // documents are a node's custom data, in the order in which they merge.
 type documents []*customData
 
-// placeOf returns where a path under settings is last set.
+// placeOf returns where a path under settings is last set, or else the nearest table or list above it.
 func (all documents) placeOf(path []string) report.Place {
-	for _, d := range slices.Backward(all) {
-		if tree.Get(d.settings, path...) != nil {
-			return d.placeOf(path)
+	for ; len(path) > 0; path = path[:len(path)-1] {
+		for _, d := range slices.Backward(all) {
+			if tree.Get(d.settings, path...) != nil {
+				return d.placeOf(path)
+			}
 		}
 	}
 	return report.Field("customUserData")

@@ -142,6 +142,11 @@ var (
 // IsBareKey reports whether a key is written without quotes.
 func IsBareKey(key string) bool { return key != "" && bareKeyBytes.Covers(key) }
 
+// EscapesQuote reports whether text is written with a \" in it.
+func EscapesQuote(text string) bool {
+	return strings.Contains(text, `"`) && strings.HasPrefix(marshal(text), `"`)
+}
+
 func (w *writer) key(key string) {
 	if IsBareKey(key) {
 		w.WriteString(key)

@@ -165,3 +165,12 @@ func outsideTags(r *report.Report, customs []*customData) string {
 	}
 	return out.String()
 }
+
+// refuseOutsideTags reports the tags that a launcher's merge has no place for.
+func refuseOutsideTags(r *report.Report, customs []*customData) {
+	for _, custom := range customs {
+		for _, e := range custom.others {
+			r.Errorf(e.at, node.CodeUnsupported, "the launcher merges only PowerShell, so <%s> can't be kept; remove it", report.Known(e.tag))
+		}
+	}
+}

@@ -8,6 +8,7 @@ import (
 	"github.com/userdataserver/userdata-server/render/internal/family"
 	"github.com/userdataserver/userdata-server/render/internal/host"
 	"github.com/userdataserver/userdata-server/render/internal/kubelet"
+	"github.com/userdataserver/userdata-server/render/internal/launcher"
 	"github.com/userdataserver/userdata-server/render/internal/model"
 	"github.com/userdataserver/userdata-server/render/internal/quote"
 	"github.com/userdataserver/userdata-server/render/internal/report"
@@ -18,19 +19,34 @@ import (
 // Family is the windows family.
 type Family struct{}
 
+var self = &family.Table{
+	Options: family.Joining(family.Options{
+		"clusterCIDR":   {Note: "IPv4"},
+		"kubeletConfig": {Note: "fields that have a flag"},
+		"kubeletFlags":  {}, "files": {}, family.FetchFiles: {}, "preBootstrap": {}, "postBootstrap": {},
+	}),
+	Remedies: map[string]report.Known{"bootstrapToken": "its nodes join with their IAM role, so remove it"},
+}
+
+// additionsTable lacks kubelet's settings, which on Windows are all in the launcher's bootstrap call.
+func additionsTable(name node.Launcher, kubeletRemedy report.Known) *family.Table {
+	table := launcher.Table(name, self)
+	table.Options = table.Options.Without("kubeletConfig", "kubeletFlags")
+	table.Remedies["kubeletConfig"], table.Remedies["kubeletFlags"] = kubeletRemedy, kubeletRemedy
+	delete(table.Remedies, "instanceStorePolicy") // Karpenter's does nothing on Windows
+	return table
+}
+
 var description = &family.Description{
 	Name:        "windows",
 	Aliases:     []string{"windows2019", "windows2022", "windows2025"},
 	ContentType: "text/plain; charset=utf-8",
 	OS:          host.Windows,
-	Launchers: map[node.Launcher]*family.Table{node.Self: {
-		Options: family.Joining(family.Options{
-			"clusterCIDR":   {Note: "IPv4"},
-			"kubeletConfig": {Note: "fields that have a flag"},
-			"kubeletFlags":  {}, "files": {}, family.FetchFiles: {}, "preBootstrap": {}, "postBootstrap": {},
-		}),
-		Remedies: map[string]report.Known{"bootstrapToken": "its nodes join with their IAM role, so remove it"},
-	}},
+	Launchers: map[node.Launcher]*family.Table{
+		node.Self:             self,
+		node.Karpenter:        additionsTable(node.Karpenter, "Karpenter writes kubelet's flags, so use the EC2NodeClass's spec.kubelet"),
+		node.ManagedNodeGroup: additionsTable(node.ManagedNodeGroup, "EKS writes kubelet's flags, so remove it, or "+launcher.UseOwnImage),
+	},
 	Placeholder: func(text string) string { return "# " + text + "\n" },
 }
 
@@ -89,22 +105,32 @@ func (Family) Plan(r *report.Report, m *model.Machine) family.Plan {
 	checkSteps(r, m.Host.Post, afterBootstrap)
 	customs := model.CustomOf[*customData](m)
 	b := &block{
-		Additions: m.Additions, Arguments: clusterArguments(m.Cluster) + family.KubeletGap,
+		Additions: m.Launcher != node.Self, Arguments: clusterArguments(m.Cluster) + family.KubeletGap,
 		Setup: planSetup(r, m.Host), Pre: m.Host.Pre, Post: m.Host.Post, Outside: outsideTags(r, customs),
 	}
 	for _, custom := range customs {
 		b.Custom = append(b.Custom, custom.scripts...)
 	}
-	b.HasSteps = len(b.Custom)+len(b.Pre) > 0 || len(b.Post) > 0 && !m.Additions
+	b.HasSteps = len(b.Custom)+len(b.Pre) > 0 || len(b.Post) > 0 && !b.Additions
 	b.HasProxy = m.Host.Proxy != nil
 	b.WaitsForServices = b.HasProxy || len(b.Post) > 0
 	head, tail, _ := strings.Cut(blockTemplate.Fill(b), family.KubeletGap)
+	if m.Launcher != node.Self {
+		refuseOutsideTags(r, customs)
+	}
+	if m.Launcher == node.Karpenter { // which pastes the code into a block of its own
+		head = strings.TrimSuffix(strings.TrimPrefix(head, "<powershell>\n"), "</powershell>\n")
+	}
 	return &plan{head, tail}
 }
 
 func (p *plan) Write(r *report.Report, n *model.Node) family.Draft {
 	dns := n.Kubelet.DNS()
 	checkNetwork(r, n, dns)
+	if n.Launcher != node.Self {
+		launcher.CheckKubelet(r, n)
+		return family.Draft{Head: p.head}
+	}
 	n.Kubelet.MoveToFlags(func(field string) bool { return field != "clusterDNS" }, func(path []string) {
 		if kubelet.Knows(strings.Join(path, ".")) { // an unknown one has been reported
 			r.Errorf(n.Kubelet.At(path...), node.CodeUnsupported, "the windows family passes kubelet settings as flags, and this field has none; remove it")
