@@ -96,6 +96,7 @@ func (a *answers) release(x *exchange) {
 		a.unlist(x.shared)
 		x.shared.claim.Release()
 	}
+	x.shared = nil
 }
 
 func (a *answers) beingWritten() int {
@@ -114,6 +115,10 @@ func writeAnswer(x *exchange) {
 	if len(x.warnings) > 0 {
 		header["Warning"] = warningHeaders(x.warnings)
 	}
+	if x.problem != nil {
+		startProblem(x.w, x.problem.Status)
+	}
+	x.problem, x.warnings = nil, nil // only the answer is within the budget while the client reads
 	cork.Send(x.w, x.r, x.answer)
 }
 

@@ -19,8 +19,9 @@ func (s *Server) audit(x *exchange) {
 	scratch := newBuffer()
 	defer buffers.Put(scratch)
 	if err := s.config.Audit(appendAuditLine(scratch[:0], x)); err != nil && x.problem == nil {
-		x.problem = newProblem(http.StatusServiceUnavailable, "the server can't write its audit log, so it serves no secret; check what reads its standard error")
-		x.problem.cause = err
+		unaudited := newProblem(http.StatusServiceUnavailable, "the server can't write its audit log, so it serves no secret; check what reads its standard error")
+		unaudited.cause = err
+		s.fail(x, unaudited)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"time"
 
+	"github.com/userdataserver/userdata-server/internal/base/jsonenc"
 	"github.com/userdataserver/userdata-server/internal/server/admission"
 	"github.com/userdataserver/userdata-server/internal/server/pipeline"
 	"github.com/userdataserver/userdata-server/render/node"
@@ -34,7 +35,7 @@ type exchange struct {
 	// ticket is valid while the request is in the queue.
 	ticket admission.Ticket
 
-	// Either problem is set, or the fields of the answer are.
+	// problem is nil unless the answer is an error.
 	problem     *problem
 	answer      []byte
 	contentType string
@@ -60,7 +61,7 @@ func (s *Server) serve(route string, handle func(*exchange) error) http.HandlerF
 		x := &exchange{w: w, r: r, route: route, start: time.Now(), family: unknownFamily, buffer: newBuffer()}
 		defer s.release(x)
 		if err := handle(x); err != nil {
-			x.problem = problemOf(err)
+			s.fail(x, problemOf(err))
 		}
 		// A slow reader must not hold the memory of its request too.
 		x.releaseBody()
@@ -68,16 +69,21 @@ func (s *Server) serve(route string, handle func(*exchange) error) http.HandlerF
 		took := time.Since(x.start)
 		s.config.Metrics.observe(x, took)
 		s.log(x, took)
-		if x.problem != nil {
-			writeProblem(w, x.problem)
-		} else {
-			writeAnswer(x)
-		}
+		writeAnswer(x)
 		// Go's scheduler would go on to this connection's next request, and on one
 		// busy processor leave some others waiting for seconds.
 		if took > time.Millisecond {
 			runtime.Gosched()
 		}
+	}
+}
+
+// fail makes a problem the answer. One with many findings is as large as userdata, and needs room too.
+func (s *Server) fail(x *exchange, p *problem) {
+	s.answers.release(x)
+	x.problem, x.answer, x.contentType, x.warnings = p, jsonenc.Indented(p.Problem), problemType, nil
+	if err := s.answers.hold(x); err != nil {
+		s.fail(x, problemOf(err))
 	}
 }
 

@@ -45,16 +45,22 @@ func problemOf(err error) *problem {
 	return p
 }
 
+const problemType = "application/problem+json"
+
 func writeProblem(w http.ResponseWriter, p *problem) {
-	header := w.Header()
-	header.Set("Content-Type", "application/problem+json")
-	header.Set("Cache-Control", "no-store")
-	switch p.Status {
-	case http.StatusUnauthorized:
-		header.Set("WWW-Authenticate", "Bearer")
-	case http.StatusServiceUnavailable:
-		header.Set("Retry-After", "1")
-	}
-	w.WriteHeader(p.Status)
+	w.Header().Set("Content-Type", problemType)
+	w.Header().Set("Cache-Control", "no-store")
+	startProblem(w, p.Status)
 	_, _ = w.Write(jsonenc.Indented(p.Problem))
+}
+
+// startProblem sends the status, with the header that it calls for.
+func startProblem(w http.ResponseWriter, status int) {
+	switch status {
+	case http.StatusUnauthorized:
+		w.Header().Set("WWW-Authenticate", "Bearer")
+	case http.StatusServiceUnavailable:
+		w.Header().Set("Retry-After", "1")
+	}
+	w.WriteHeader(status)
 }
