@@ -18,7 +18,7 @@ func (s *Server) audit(x *exchange) {
 	}
 	scratch := newBuffer()
 	defer buffers.Put(scratch)
-	if err := s.config.Audit(appendAuditLine(scratch[:0], x)); err != nil && x.problem == nil {
+	if _, err := s.config.Audit.Write(appendAuditLine(scratch[:0], x)); err != nil && x.problem == nil {
 		unaudited := newProblem(http.StatusServiceUnavailable, "the server can't write its audit log, so it serves no secret; check what reads its standard error")
 		unaudited.cause = err
 		s.fail(x, unaudited)

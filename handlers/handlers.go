@@ -3,6 +3,7 @@
 package handlers
 
 import (
+	"io"
 	"log/slog"
 	"net/http"
 	"runtime/debug"
@@ -27,9 +28,9 @@ type Config struct {
 	MaxConcurrent int
 	Metrics       *Metrics
 	Log           *slog.Logger
-	// Audit writes the line of a request that uses a secret, and must be safe for
-	// concurrent use. If it fails, so does the request.
-	Audit   func(line []byte) error
+	// Audit gets a line for each request that uses a secret, in one Write, which
+	// must be safe for concurrent use. If that fails, so does the request.
+	Audit   io.Writer
 	Version string
 }
 

@@ -74,11 +74,13 @@ type fixture struct {
 	auditErr error
 }
 
-func (f *fixture) audit(line []byte) error {
-	if f.auditErr == nil {
-		f.logs.Write(line)
+type auditLog struct{ *fixture }
+
+func (f auditLog) Write(line []byte) (int, error) {
+	if f.auditErr != nil {
+		return 0, f.auditErr
 	}
-	return f.auditErr
+	return f.logs.Write(line)
 }
 
 func write(t *testing.T, content string) string {
@@ -107,7 +109,7 @@ func newFixture(t *testing.T, clientsYAML string) *fixture {
 	}
 	log := slog.New(slog.NewJSONHandler(&f.logs, &slog.HandlerOptions{Level: slog.LevelDebug}))
 	config := handlers.Config{
-		MaxConcurrent: 1, Metrics: handlers.NewMetrics("test"), Log: log, Audit: f.audit, Version: "test",
+		MaxConcurrent: 1, Metrics: handlers.NewMetrics("test"), Log: log, Audit: auditLog{f}, Version: "test",
 		Pipeline: pipeline.New(pipeline.Config{
 			Profiles: func() *profiles.Set { return set }, Secrets: &f.secrets,
 			Pointers: &pipeline.Pointers{Keys: func() *pointer.Keys { return keys }, PublicURL: "https://boot.example.com/", MaxTTL: time.Hour},

@@ -23,7 +23,7 @@ import (
 
 func TestFormatsCarryTheSameBytes(t *testing.T) {
 	f := newFixture(t, "")
-	for _, family := range []string{"eks", "nodeadm", "bottlerocket", "windows", "ignition", "custom"} {
+	for _, family := range []string{"eks", "nodeadm", "bottlerocket", "windows", "ignition", "kubeadm", "custom"} {
 		request := example(t, family)
 		raw := f.post(family+"?strict=true", request)
 		expect(t, raw, 200)

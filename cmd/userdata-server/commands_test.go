@@ -71,7 +71,7 @@ func TestCommands(t *testing.T) {
 
 func TestTheCommandAndTheServerGiveTheSameBytes(t *testing.T) {
 	url := "http://" + start(t, 1, nil).addresses["listen"] + "/v1/userdata/"
-	for _, family := range []string{"eks", "nodeadm", "bottlerocket", "windows", "ignition"} {
+	for _, family := range []string{"eks", "nodeadm", "bottlerocket", "windows", "ignition", "kubeadm"} {
 		request, err := os.ReadFile("../../bench/workloads/" + family + ".json")
 		if err != nil {
 			t.Fatal(err)

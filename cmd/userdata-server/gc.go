@@ -31,7 +31,7 @@ func tuneGC() {
 	metrics.Read(samples)
 	live := max(1, samples[0].Value.Uint64()+samples[1].Value.Uint64())
 	debug.SetGCPercent(int(min(mostGCPercent, max(leastGCPercent, 100*gcHeadroom/live)))) //nolint:gosec // at most mostGCPercent
-	debug.SetMemoryLimit(min(givenMemoryLimit, int64(2*live+suddenGrowth))) //nolint:gosec // far below the maximum
+	debug.SetMemoryLimit(min(givenMemoryLimit, int64(2*live+suddenGrowth)))               //nolint:gosec // far below the maximum
 	// The next collection finds this unreachable. A pointer in it keeps it from
 	// sharing its memory with something that lives on.
 	runtime.AddCleanup(new(*byte), func(struct{}) { tuneGC() }, struct{}{})

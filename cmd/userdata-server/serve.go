@@ -56,7 +56,7 @@ func (c *serveCommand) Run() error {
 		MaxConcurrent: c.MaxConcurrent,
 		Metrics:       metrics,
 		Log:           slog.New(slog.NewJSONHandler(stderr, &slog.HandlerOptions{Level: c.LogLevel})),
-		Audit:         stderr.WriteAndWait, // whatever the level
+		Audit:         logwriter.Waiting{Writer: stderr}, // whatever the level
 		Version:       buildVersion(),
 	}
 	w := watcher{ctx, config.Log, config.Metrics}

@@ -77,6 +77,16 @@ func (w *Writer) WriteAndWait(line []byte) error {
 	return ErrBlocked
 }
 
+// Waiting is an io.Writer whose Write is WriteAndWait.
+type Waiting struct{ *Writer }
+
+func (w Waiting) Write(line []byte) (int, error) {
+	if err := w.WriteAndWait(line); err != nil {
+		return 0, err
+	}
+	return len(line), nil
+}
+
 // Flush waits for the queued lines, unless the output is blocked.
 func (w *Writer) Flush() { _ = w.WriteAndWait(nil) }
 
