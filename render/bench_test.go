@@ -16,7 +16,7 @@ func BenchmarkRender(b *testing.B) {
 			b.Run(family+"/"+load, func(b *testing.B) {
 				o, renderer := must[*node.Options](b)(render.Parse(workload(b, family))), render.New()
 				reserved, _ := o.KubeletConfig["kubeReserved"].(map[string]any)
-				params, n := render.Params{Buffer: make([]byte, render.EC2Limit)}, 0
+				params, n := render.Params{}, 0
 				b.ReportAllocs()
 				for b.Loop() {
 					switch n++; load {

@@ -25,6 +25,6 @@ type Problem struct {
 	Title  string `json:"title"`
 	Status int    `json:"status"`
 	Detail string `json:"detail"`
-	// Errors lists the fields at fault, if any are.
+	// Errors lists the fields that are wrong, if any are.
 	Errors []Finding `json:"errors,omitempty"`
 }

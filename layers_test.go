@@ -1,0 +1,53 @@
+package userdataserver_test
+
+import (
+	"go/parser"
+	"go/token"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// layers are the rows of the layout in CONTRIBUTING.md, from the bottom.
+var layers = [][]string{
+	{"render/node"},
+	{"internal/base"},
+	{"render/internal", "templates"},
+	{"render", "client"},
+	{"internal/server", "secrets"},
+	{"handlers"},
+	{"cmd"},
+}
+
+func layerOf(path string) int {
+	return slices.IndexFunc(layers, func(folders []string) bool {
+		return slices.ContainsFunc(folders, func(folder string) bool { return strings.HasPrefix(path+"/", folder+"/") })
+	})
+}
+
+func TestImportsPointOneWay(t *testing.T) {
+	const module = `"github.com/userdataserver/userdata-server/`
+	for _, top := range []string{"client", "handlers", "internal", "render", "secrets", "templates"} {
+		err := filepath.WalkDir(top, func(path string, _ fs.DirEntry, err error) error {
+			if err != nil || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") {
+				return err
+			}
+			file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.ImportsOnly)
+			if err != nil {
+				return err
+			}
+			for _, imported := range file.Imports {
+				target, isOurs := strings.CutPrefix(strings.TrimSuffix(imported.Path.Value, `"`), module)
+				if isOurs && layerOf(target) > layerOf(filepath.ToSlash(path)) {
+					t.Errorf("%s imports %s, which is above it", path, target)
+				}
+			}
+			return nil
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+}
