@@ -2,14 +2,13 @@ package main
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"io"
 	"strconv"
 	"strings"
-	"text/tabwriter"
 	"unicode"
 
+	"github.com/userdataserver/userdata-server/internal/base/jsonenc"
 	"github.com/userdataserver/userdata-server/render/node"
 )
 
@@ -20,13 +19,23 @@ func writeReport(w io.Writer, report *node.Report) error {
 		fmt.Fprintf(&out, "family: %s\n", report.Family)
 	}
 	if len(report.Settings) > 0 {
-		table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
-		fmt.Fprint(table, "\nSETTING\tSOURCE\tVALUE\n")
+		rows := [][3]string{{"SETTING", "VALUE", "SOURCE"}}
 		for _, setting := range report.Settings {
-			fmt.Fprintf(table, "%s\t%s\t%s\n", printable(setting.Path), printable(setting.Source), showValue(setting.Value))
+			rows = append(rows, [3]string{printable(setting.Path), showValue(setting.Value), printable(setting.Source)})
 		}
-		if err := table.Flush(); err != nil {
-			return err
+		// One long cell overflows its column, and doesn't widen every row.
+		const widest = 52
+		var widths [2]int
+		for _, row := range rows {
+			for i := range widths {
+				if len(row[i]) <= widest {
+					widths[i] = max(widths[i], len(row[i]))
+				}
+			}
+		}
+		out.WriteByte('\n')
+		for _, row := range rows {
+			fmt.Fprintf(&out, "%-*s  %-*s  %s\n", widths[0], row[0], widths[1], row[1], row[2])
 		}
 	}
 	if out.Len() > 0 && len(report.Warnings)+len(report.Errors) > 0 {
@@ -49,13 +58,11 @@ func showValue(value any) string {
 	if text, ok := value.(string); ok && text != "" {
 		return printable(text)
 	}
-	var out strings.Builder
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	if encoder.Encode(value) != nil {
+	encoded, err := jsonenc.Compact(value)
+	if err != nil {
 		return printable(fmt.Sprint(value))
 	}
-	return printable(strings.TrimSpace(out.String()))
+	return printable(string(encoded))
 }
 
 // printable quotes text that has line breaks or control characters, which a terminal would act on.

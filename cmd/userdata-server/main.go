@@ -4,6 +4,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"runtime/debug"
@@ -20,21 +21,42 @@ type commands struct {
 
 	Serve   serveCommand   `cmd:"" default:"withargs" help:"Run the service. This is the default."`
 	Render  renderCommand  `cmd:"" help:"Render one request to standard output, with no server."`
+	Inspect inspectCommand `cmd:"" help:"Read userdata as its node would, and say what is wrong with it."`
+	Import  importCommand  `cmd:"" help:"Turn userdata, describe-cluster output, a kubeconfig, or Karpenter's or eksctl's files into requests."`
+	Diff    diffCommand    `cmd:"" help:"Compare the settings of two requests, two pieces of userdata, or two folders of them."`
 	Check   checkCommand   `cmd:"" help:"Validate profiles and a clients file."`
 	Version versionCommand `cmd:"" help:"Print the version."`
 }
 
+// exitStatus ends a command that has printed all that it has to say.
+type exitStatus int
+
+func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
 func main() {
+	// As with diff(1), status 1 means that the sides differ, so any failure is 2.
+	isDiff := len(os.Args) > 1 && os.Args[1] == "diff"
+	exit := func(status int) {
+		if isDiff && status != 0 {
+			status = int(diffTrouble)
+		}
+		os.Exit(status)
+	}
 	command := kong.Parse(&commands{},
 		kong.Vars{"version": "userdata-server " + buildVersion()},
 		kong.Name("userdata-server"),
 		kong.Description("Renders the userdata that makes an EC2 instance join a Kubernetes cluster."),
+		kong.Exit(exit),
 	)
-	if err := command.Run(); err != nil {
+	err := command.Run()
+	if status, ok := errors.AsType[exitStatus](err); ok {
+		os.Exit(int(status))
+	}
+	if err != nil {
 		for line := range strings.SplitSeq(err.Error(), "\n") {
 			fmt.Fprintln(os.Stderr, "error:", line)
 		}
-		os.Exit(1)
+		exit(1)
 	}
 }
 

@@ -2,6 +2,7 @@
 package foreign
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/userdataserver/userdata-server/internal/base/document"
@@ -52,19 +53,29 @@ var userdataStarts = []string{
 	"H4sI", "IyEv", "TUlNRS1W", "Q29udGVudC1U", "W3NldHRpbmdz",
 }
 
+// StartsAsUserdata reports whether text opens as only userdata does.
+func StartsAsUserdata(text []byte) bool {
+	opening := strings.TrimSpace(string(text[:min(len(text), 100)]))
+	return slices.ContainsFunc(userdataStarts, func(start string) bool { return strings.HasPrefix(opening, start) })
+}
+
+// Detect returns the kind of a file, or "".
+func Detect(data []byte) Kind {
+	text := document.UTF8(data)
+	if StartsAsUserdata(text) {
+		return Userdata
+	}
+	roots, _ := document.Parse(text)
+	if len(roots) == 0 {
+		return ""
+	}
+	object, _ := document.FreeForm(roots[0]).(tree.Map)
+	return Of(object)
+}
+
 // Hint returns a message for a file that was given in place of a request, or "".
 func Hint(data []byte) string {
-	text := document.UTF8(data)
-	var kind Kind
-	for _, start := range userdataStarts {
-		if strings.HasPrefix(strings.TrimSpace(string(text[:min(len(text), 100)])), start) {
-			kind = Userdata
-		}
-	}
-	if roots, _ := document.Parse(text); kind == "" && len(roots) > 0 {
-		object, _ := document.FreeForm(roots[0]).(tree.Map)
-		kind = Of(object)
-	}
+	kind := Detect(data)
 	if kind == "" {
 		return ""
 	}

@@ -1,53 +1,154 @@
-// Package explain lists what a resolved node ends up with, and where each setting came from.
+// Package explain lists what a node ends up with, and where each setting came from.
+//
+// A request and existing userdata give their settings in one form, so that the two
+// can be compared. Only what reaches the node is a setting: kubernetesVersion, for one, isn't.
 package explain
 
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
-	"github.com/userdataserver/userdata-server/internal/base/httpurl"
 	"github.com/userdataserver/userdata-server/internal/base/tree"
-	"github.com/userdataserver/userdata-server/render/internal/host"
+	"github.com/userdataserver/userdata-server/render/internal/certs"
+	"github.com/userdataserver/userdata-server/render/internal/ignition"
+	"github.com/userdataserver/userdata-server/render/internal/inspect"
 	"github.com/userdataserver/userdata-server/render/internal/kubelet"
 	"github.com/userdataserver/userdata-server/render/internal/model"
 	"github.com/userdataserver/userdata-server/render/internal/report"
+	"github.com/userdataserver/userdata-server/render/internal/schema"
 	"github.com/userdataserver/userdata-server/render/node"
 )
 
 // Masked stands for a token, a password, or anything that came from a secret.
 const Masked = "[secret]"
 
-// lister collects settings.
+// lister collects settings. Of two with one path, the later wins.
 type lister struct {
+	family string
 	// findings traces a place to its source.
 	findings *report.Report
-	settings []node.Setting
+	settings map[string]node.Setting
+	// scripts counts the parts of custom data so far.
+	scripts int
 }
 
-// Settings returns a node's settings, sorted by path. r is the report of its request.
+// locator returns where the option at a path was given.
+type locator func(path string) report.Place
+
+// Settings returns a request's settings, sorted by path. r is its report.
 func Settings(r *report.Report, n *model.Node, registration kubelet.Registration) []node.Setting {
-	l := &lister{findings: r, settings: []node.Setting{}}
-	l.addCluster(n.Machine)
-	l.addRegistration(registration)
-	l.addKubelet(n.Kubelet)
-	l.addHost(n.Machine)
+	l := &lister{family: n.Family, findings: r, settings: map[string]node.Setting{}}
 	for _, document := range n.Documents {
-		l.addDigest(document.Field, document.Text, document.Secret, report.Field(document.Field))
+		reading := inspect.Read([]byte(document.Text), inspect.Params{Doc: document.Doc, Expected: n.Family, Repair: true, CustomData: true})
+		l.addHost(reading.Options, reading.At)
+		l.addRemainder(reading)
 	}
-	l.addBlock("ignition", n.Options.Ignition)
-	// Of two with one path, such as a repeated flag, the later wins.
-	slices.Reverse(l.settings)
-	slices.SortStableFunc(l.settings, func(a, b node.Setting) int { return strings.Compare(a.Path, b.Path) })
-	return slices.CompactFunc(l.settings, func(a, b node.Setting) bool { return a.Path == b.Path })
+	if n.Family == inspect.Custom {
+		return l.sorted()
+	}
+	if !n.Additions {
+		l.addCluster(n.Machine)
+	}
+	for _, label := range registration.Labels {
+		l.add(labelPath(label.Key), label.Value, label.Place())
+	}
+	for _, taint := range registration.Taints {
+		l.add(taintPath(taint.Taint), taint.Value, taint.Place())
+	}
+	config := WithoutDefaults(n.Kubelet.Effective, n.Machine)
+	if dns := n.Kubelet.DNS(); n.Family == inspect.Windows && len(dns) > 1 {
+		config["clusterDNS"] = tree.List(dns[:1])
+	}
+	l.addConfig(nil, config, func(path []string) (report.Place, string) {
+		return n.Kubelet.At(path...), n.Kubelet.DerivedFrom(path...)
+	})
+	for _, flag := range n.Kubelet.FlagsWithoutField() {
+		l.add(flagPath(flag.Name), flag.Value, flag.At)
+	}
+	l.addHost(hostOptions(n.Machine), report.Field)
+	return l.sorted()
+}
+
+// Userdata returns the settings of existing userdata, sorted by path. n is the
+// model on which it was checked.
+func Userdata(reading *inspect.Reading, n *model.Node) []node.Setting {
+	l := &lister{family: reading.Family, findings: &report.Report{}, settings: map[string]node.Setting{}}
+	o := reading.Options
+	l.addText("clusterName", o.ClusterName, reading.At("clusterName"))
+	l.addText("clusterEndpoint", o.ClusterEndpoint, reading.At("clusterEndpoint"))
+	l.addText("clusterCIDR", o.ClusterCIDR, reading.At("clusterCIDR"))
+	if ca := o.CABundle.Text; ca != "" {
+		l.add("caBundle", certificateDigest(ca), reading.At("caBundle"))
+	}
+	for key, value := range o.Labels {
+		l.add(labelPath(key), value, reading.At(labelPath(key)))
+	}
+	for i, taint := range o.Taints {
+		l.add(taintPath(taint), taint.Value, reading.At(report.Field("taints").Index(i).Path()))
+	}
+	// The node's own script works these out as a render does.
+	for _, field := range []string{"clusterDNS", "maxPods"} {
+		if from := n.Kubelet.DerivedFrom(field); from != "" {
+			l.addConfig([]string{field}, n.Kubelet.Effective[field], func([]string) (report.Place, string) { return report.Place{}, from })
+		}
+	}
+	checked := schema.Checker{Report: &report.Report{}, Coerce: true}.Check(tree.Map(o.KubeletConfig), kubelet.Schema, report.Place{})
+	config, _ := checked.(tree.Map)
+	l.addConfig(nil, config, func(path []string) (report.Place, string) { return reading.At(kubelet.FieldPlace(path).Path()), "" })
+	for i, text := range o.KubeletFlags {
+		name, value, _ := strings.Cut(strings.TrimPrefix(text, "--"), "=")
+		l.add(flagPath(name), value, reading.At(report.Field("kubeletFlags").Index(i).Path()))
+	}
+	l.addHost(o, reading.At)
+	l.addRemainder(reading)
+	return l.sorted()
+}
+
+func labelPath(key string) string { return "labels[" + key + "]" }
+
+func taintPath(taint node.Taint) string {
+	return "taints[" + taint.Key + ":" + string(taint.Effect) + "]"
+}
+
+func flagPath(name string) string { return "kubeletFlags[--" + name + "]" }
+
+// WithoutDefaults returns a copy of kubelet's config without the values that the
+// ignition family writes for every node. The other families leave those to the image.
+func WithoutDefaults(config tree.Map, m *model.Machine) tree.Map {
+	if m.Family != inspect.Ignition {
+		return without(config, nil)
+	}
+	return without(config, ignition.Family{}.Image(&report.Report{}, m).Defaults)
+}
+
+func without(config, defaults tree.Map) tree.Map {
+	kept := tree.Map{}
+	for key, value := range config {
+		inner, isMap := value.(tree.Map)
+		if innerDefaults, hasDefaults := defaults[key].(tree.Map); isMap && hasDefaults {
+			if inner = without(inner, innerDefaults); len(inner) > 0 {
+				kept[key] = inner
+			}
+		} else if !reflect.DeepEqual(value, defaults[key]) {
+			kept[key] = value
+		}
+	}
+	return kept
+}
+
+func (l *lister) sorted() []node.Setting {
+	return append([]node.Setting{}, slices.SortedFunc(maps.Values(l.settings), func(a, b node.Setting) int { return strings.Compare(a.Path, b.Path) })...)
 }
 
 func (l *lister) add(path string, value any, at report.Place) {
 	if at.IsSecret() {
 		value = Masked
 	}
-	l.settings = append(l.settings, node.Setting{Path: path, Value: value, Source: l.findings.Locate(at).Source()})
+	l.settings[path] = node.Setting{Path: path, Value: value, Source: l.findings.Locate(at).Source()}
 }
 
 // addText leaves out text that is unset.
@@ -57,128 +158,48 @@ func (l *lister) addText(path, text string, at report.Place) {
 	}
 }
 
-func (l *lister) addDigest(path, content string, secret bool, at report.Place) {
-	if secret {
-		l.add(path, Masked, at)
-	} else {
-		l.add(path, digest(content), at)
-	}
-}
-
 func digest(content string) string {
 	sum := sha256.Sum256([]byte(content))
 	return "sha256:" + hex.EncodeToString(sum[:6])
 }
 
+// certificateDigest is the same for every spelling of a certificate.
+func certificateDigest(text string) string {
+	if pem := certs.Parse(text).PEM; pem != "" {
+		text = pem
+	}
+	return digest(text)
+}
+
 func (l *lister) addCluster(m *model.Machine) {
-	cluster, o := m.Cluster, m.Options
-	if !m.Additions {
-		l.addText("clusterName", cluster.Name, cluster.NameAt)
-		l.addText("clusterEndpoint", cluster.Endpoint, cluster.EndpointAt)
-		if cluster.CA.PEM != "" {
-			l.addDigest("caBundle", cluster.CA.PEM, o.CABundle.SecretRef != nil, cluster.CA.At)
-		}
-		if cluster.CIDR.IsValid() {
-			l.add("clusterCIDR", cluster.CIDR.String(), cluster.CIDRAt)
-		}
+	cluster := m.Cluster
+	l.addText("clusterName", cluster.Name, cluster.NameAt)
+	l.addText("clusterEndpoint", cluster.Endpoint, cluster.EndpointAt)
+	if m.Options.CABundle.SecretRef != nil {
+		l.add("caBundle", Masked, cluster.CA.At)
+	} else if cluster.CA.PEM != "" {
+		l.add("caBundle", digest(cluster.CA.PEM), cluster.CA.At)
 	}
-	if !o.BootstrapToken.IsZero() {
-		l.add("bootstrapToken", Masked, report.Field("bootstrapToken"))
-	}
-	l.addText("containerRuntime", string(o.ContainerRuntime), report.Field("containerRuntime"))
-	l.addText("instanceStorePolicy", string(o.InstanceStorePolicy), report.Field("instanceStorePolicy"))
-}
-
-func (l *lister) addRegistration(registration kubelet.Registration) {
-	for _, label := range registration.Labels {
-		l.add("labels["+label.Key+"]", label.Value, label.Place())
-	}
-	for _, taint := range registration.Taints {
-		l.add("taints["+taint.Key+":"+string(taint.Effect)+"]", taint.Value, taint.Place())
+	// Other nodes are given only the DNS address that follows from the range.
+	if given := m.Family == inspect.Nodeadm || m.Family == inspect.Windows || m.Family == inspect.EKS && m.IPv6; given && cluster.CIDR.IsValid() {
+		l.add("clusterCIDR", cluster.CIDR.String(), cluster.CIDRAt)
 	}
 }
 
-func (l *lister) addKubelet(settings *kubelet.Settings) {
-	var walk func(path []string, value any)
-	walk = func(path []string, value any) {
-		if entries, ok := value.(tree.Map); ok {
-			for key, entry := range entries {
-				walk(append(slices.Clip(path), key), entry)
-			}
-			return
+// addConfig adds each leaf of kubelet's config. source gives its place, and the option that it follows from, if any.
+func (l *lister) addConfig(path []string, value any, source func(path []string) (at report.Place, derivedFrom string)) {
+	if entries, ok := value.(tree.Map); ok {
+		for key, entry := range entries {
+			l.addConfig(append(slices.Clip(path), key), entry, source)
 		}
-		l.add(kubelet.FieldPlace(path).Path(), value, settings.At(path...))
-		if from := settings.DerivedFrom(path...); from != "" {
-			l.settings[len(l.settings)-1].Source = "derived from " + from
-		}
+		return
 	}
-	walk(nil, settings.Effective)
-	for _, flag := range settings.FlagsWithoutField() {
-		l.add("kubeletFlags[--"+flag.Name+"]", flag.Value, flag.At)
-	}
-}
-
-func (l *lister) addHost(m *model.Machine) {
-	h, o, proxy := m.Host, m.Options, report.Field("proxy")
-	if h.Proxy != nil {
-		l.addText("proxy.httpProxy", maskPassword(h.Proxy.HTTP), proxy.Child("httpProxy"))
-		l.addText("proxy.httpsProxy", maskPassword(h.Proxy.HTTPS), proxy.Child("httpsProxy"))
-		l.add("proxy.noProxy", tree.List(h.Proxy.NoProxy), proxy.Child("noProxy"))
-	}
-	for i, bundle := range h.Bundles {
-		for _, ca := range bundle.Each {
-			if o.TrustedCAs[i].SecretRef != nil {
-				l.add("trustedCAs["+o.TrustedCAs[i].SecretRef.ID+"]", Masked, bundle.At)
-			} else {
-				l.add("trustedCAs["+digest(ca)+"]", digest(ca), bundle.At)
-			}
-		}
-	}
-	for i, registry := range o.Registries {
-		path, at := "registries["+registry.Name+"].", report.Field("registries").Index(i)
-		if len(registry.Mirrors) > 0 {
-			l.add(path+"mirrors", tree.List(registry.Mirrors), at)
-		}
-		if l.addText(path+"username", registry.Username, at); !registry.Password.IsZero() {
-			l.add(path+"password", Masked, at)
-		}
-	}
-	secretPaths := map[string]bool{}
-	for _, file := range o.Files {
-		secretPaths[file.Path] = file.Content.SecretRef != nil
-	}
-	for _, file := range h.All() {
-		l.addDigest("files["+file.Path+"].content", file.Content, secretPaths[file.Path], file.At)
-		l.add("files["+file.Path+"].mode", file.Mode.String(), file.At)
-	}
-	for field, steps := range map[string][]host.Step{"preBootstrap": h.Pre, "postBootstrap": h.Post} {
-		for i, step := range steps {
-			l.addDigest(report.Field(field).Index(i).Path(), step.Script, false, step.At)
-		}
-	}
-}
-
-func maskPassword(proxy string) string {
-	if parsed := httpurl.Parse(proxy); parsed != nil && parsed.User != nil {
-		return parsed.Scheme + "://" + Masked + "@" + parsed.Host
-	}
-	return proxy
-}
-
-func (l *lister) addBlock(field string, o node.Ignition) {
-	at := report.Field(field)
-	l.addText("ignition.variant", string(o.Variant), at.Child("variant"))
-	l.addText("ignition.specVersion", o.SpecVersion, at.Child("specVersion"))
-	if o.Kubelet != nil {
-		l.addText("ignition.kubelet.version", o.Kubelet.Version, at.Child("kubelet"))
-	}
-	for i, unit := range o.Units {
-		l.addDigest("ignition.units["+unit.Name+"].contents", unit.Contents, false, at.Child("units").Index(i))
-	}
-	for name, pod := range o.StaticPods {
-		l.addDigest("ignition.staticPods["+name+"]", pod, false, at.Child("staticPods").Key(name))
-	}
-	for name, item := range o.Manifests.Items {
-		l.addDigest("ignition.manifests.items["+name+"]", item.Inline+item.URL, false, at.Child("manifests.items").Key(name))
+	name := kubelet.FieldPlace(path).Path()
+	if at, from := source(path); from != "" {
+		l.settings[name] = node.Setting{Path: name, Value: value, Source: "derived from " + from}
+	} else if path[0] == "staticPodURLHeader" { // which may hold credentials
+		l.add(name, Masked, at)
+	} else {
+		l.add(name, value, at)
 	}
 }

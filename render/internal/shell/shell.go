@@ -122,6 +122,46 @@ func ParseWith(script string, env map[string]string) ([]Command, error) {
 	return w.commands, err
 }
 
+// Statement is a top-level statement.
+type Statement struct {
+	Span Span
+	// Function is the name of the function that it defines, or "".
+	Function string
+	// Variables are those that it sets, if it is only assignments or a declaration such as export.
+	Variables []string
+}
+
+// Statements returns a script's top-level statements, up to any error.
+func Statements(script string) []Statement {
+	if len(script) > maxSize {
+		return nil
+	}
+	parsed, _ := parse(script)
+	statements, w := make([]Statement, len(parsed)), &walker{}
+	for i, s := range parsed {
+		statements[i].Span = Span{int(s.Pos().Offset()), min(w.end(s), len(script))}
+		var assigns []*syntax.Assign
+		switch cmd := s.Cmd.(type) {
+		case *syntax.FuncDecl:
+			if cmd.Name != nil {
+				statements[i].Function = cmd.Name.Value
+			}
+		case *syntax.DeclClause:
+			assigns = cmd.Args
+		case *syntax.CallExpr:
+			if len(cmd.Args) == 0 {
+				assigns = cmd.Assigns
+			}
+		}
+		for _, a := range assigns {
+			if a.Name != nil {
+				statements[i].Variables = append(statements[i].Variables, a.Name.Value)
+			}
+		}
+	}
+	return statements
+}
+
 // IsShell reports whether script is for sh or bash: its #! line names one, or it has none.
 func IsShell(script string) bool {
 	line, _, _ := strings.Cut(script, "\n")

@@ -1,0 +1,241 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/userdataserver/userdata-server/internal/base/foreign"
+	"github.com/userdataserver/userdata-server/internal/base/jsonenc"
+	"github.com/userdataserver/userdata-server/internal/server/pipeline"
+	"github.com/userdataserver/userdata-server/internal/server/profiles"
+	"github.com/userdataserver/userdata-server/render"
+	"github.com/userdataserver/userdata-server/render/node"
+)
+
+type diffCommand struct {
+	Old         string `arg:"" help:"A request, userdata, or a folder of them."`
+	New         string `arg:"" help:"The same. Files in folders are paired by name, whatever their extension."`
+	OldProfiles string `placeholder:"DIR" help:"The profiles of the old side. The default is --profiles."`
+	Family      string `help:"The family of requests that name none. The default is that of the other side."`
+	Format      string `enum:"text,markdown,json" default:"text" help:"text, markdown or json."`
+	Compress    string `placeholder:"never" help:"As in render."`
+	MaxSize     string `placeholder:"16384" help:"As in render."`
+
+	profilesFlag
+}
+
+// The exit statuses, beside 0 for equal settings.
+const (
+	diffDiffers exitStatus = 1
+	diffTrouble exitStatus = 2
+)
+
+func (c *diffCommand) Run(ctx *kong.Context) error {
+	if err := refuseRepeated(ctx, "profiles", "old-profiles"); err != nil {
+		return err
+	}
+	oldFiles, newFiles, err := pairFiles(c.Old, c.New)
+	if err != nil {
+		return err
+	}
+	oldReader, oldErr := c.reader(cmp.Or(c.OldProfiles, c.Profiles))
+	newReader, newErr := oldReader, error(nil)
+	if c.OldProfiles != "" {
+		newReader, newErr = c.reader(c.Profiles)
+	}
+	if err := cmp.Or(oldErr, newErr); err != nil {
+		return err
+	}
+	names := maps.Clone(oldFiles)
+	maps.Copy(names, newFiles)
+	var result comparison
+	for _, name := range slices.Sorted(maps.Keys(names)) {
+		before, after := oldReader.load(oldFiles[name]), newReader.load(newFiles[name])
+		oldReader.resolve(before, cmp.Or(c.Family, after.family()))
+		newReader.resolve(after, cmp.Or(c.Family, before.family()))
+		result.Pools = append(result.Pools, comparePool(name, before, after))
+	}
+	switch c.Format {
+	case "json":
+		_, err = os.Stdout.Write(jsonenc.Indented(result))
+	case "markdown":
+		_, err = os.Stdout.WriteString(result.markdown())
+	default:
+		_, err = os.Stdout.WriteString(result.text(isTerminal(os.Stdout)))
+	}
+	if status := result.exitStatus(); err == nil && status != 0 {
+		return status
+	}
+	return err
+}
+
+func isTerminal(file *os.File) bool {
+	return isDevice(file) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+}
+
+// pairFiles returns each side's files by the name of their pool.
+func pairFiles(oldPath, newPath string) (oldFiles, newFiles map[string]string, err error) {
+	isFolder := func(path string) bool {
+		info, statErr := os.Stat(path)
+		if path != "-" {
+			err = cmp.Or(err, statErr)
+		}
+		return statErr == nil && info.IsDir()
+	}
+	oldIsFolder, newIsFolder := isFolder(oldPath), isFolder(newPath)
+	switch {
+	case err != nil:
+		return nil, nil, err
+	case oldIsFolder != newIsFolder:
+		return nil, nil, errors.New("one side is a folder and the other a file; give two of a kind")
+	case oldPath == "-" && newPath == "-":
+		return nil, nil, errors.New("only one side can be standard input")
+	case !oldIsFolder:
+		name := poolName(newPath)
+		return map[string]string{name: oldPath}, map[string]string{name: newPath}, nil
+	}
+	oldFiles, oldErr := listPools(oldPath)
+	newFiles, newErr := listPools(newPath)
+	if err = cmp.Or(oldErr, newErr); err == nil && len(oldFiles)+len(newFiles) == 0 {
+		err = errors.New("both folders are empty")
+	}
+	return oldFiles, newFiles, err
+}
+
+func poolName(path string) string { return strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)) }
+
+func listPools(dir string) (map[string]string, error) {
+	entries, err := os.ReadDir(dir)
+	files := map[string]string{}
+	for _, entry := range entries {
+		path := filepath.Join(dir, entry.Name())
+		switch info, _ := os.Stat(path); {
+		case strings.HasPrefix(entry.Name(), "."), strings.HasSuffix(path, "~"), strings.EqualFold(filepath.Ext(path), ".md"):
+		case info != nil && info.IsDir():
+			warn(path + " is a folder, and is left out; compare it by itself")
+		case files[poolName(path)] != "":
+			return nil, fmt.Errorf("%s and %s are both the pool %s; keep one", files[poolName(path)], path, poolName(path))
+		default:
+			files[poolName(path)] = path
+		}
+	}
+	return files, err
+}
+
+// side is one pool before or after. It is nil where there is no such pool.
+type side struct {
+	// request is nil for userdata.
+	request *pipeline.Input
+	// report is nil if the file can't be read, or the request doesn't render.
+	report   *node.Report
+	userdata []byte
+	errors   []node.Finding
+	// unreadable is set for a file that is neither a request nor userdata.
+	unreadable bool
+}
+
+func (s *side) family() string {
+	switch {
+	case s == nil:
+		return ""
+	case s.report != nil:
+		return s.report.Family
+	case s.request != nil:
+		return s.request.Options.Family
+	}
+	return ""
+}
+
+// sideReader reads one side's files, with that side's profiles.
+type sideReader struct {
+	pipeline *pipeline.Pipeline
+	query    pipeline.Query
+}
+
+func (c *diffCommand) reader(profilesDir string) (*sideReader, error) {
+	values := url.Values{"format": {"explain"}, "dryRun": {"true"}}
+	for name, value := range map[string]string{"compress": c.Compress, "maxSize": c.MaxSize} {
+		if value != "" {
+			values.Set(name, value)
+		}
+	}
+	query, err := pipeline.ParseQuery(values)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := render.FamilyName(cmp.Or(c.Family, "eks")); err != nil {
+		return nil, err
+	}
+	var config pipeline.Config
+	if profilesDir != "" {
+		set, err := loadProfiles(profilesDir)
+		if err != nil {
+			return nil, err
+		}
+		config.Profiles = func() *profiles.Set { return set }
+	}
+	return &sideReader{pipeline.New(config), query}, nil
+}
+
+func unreadable(path string, err error) *side {
+	return &side{unreadable: true, errors: []node.Finding{{Code: node.CodeSyntax, Field: path, Message: err.Error()}}}
+}
+
+// load decodes a request, or inspects userdata.
+func (r *sideReader) load(path string) *side {
+	if path == "" {
+		return nil
+	}
+	data, err := readFileOrStdin(path)
+	if err != nil {
+		return unreadable(path, err)
+	}
+	input, err := pipeline.Decode(data)
+	if err == nil && len(input.Errors) == 0 {
+		return &side{request: &input}
+	}
+	kind := foreign.Detect(data)
+	if kind != "" && kind != foreign.Userdata {
+		return unreadable(path, errors.New(foreign.Hint(data)))
+	}
+	report, _ := r.pipeline.Renderer().Inspect(data, "") // only a family's name can be wrong
+	extension := strings.ToLower(filepath.Ext(path))
+	switch namedAsRequest := extension == ".yaml" || extension == ".yml" || extension == ".json"; {
+	case kind == foreign.Userdata, len(report.Settings) > 0 && !namedAsRequest:
+		userdata, _, _ := foreign.Unwrap(data)
+		return &side{report: report, userdata: userdata, errors: report.Errors}
+	case err != nil:
+		return unreadable(path, err)
+	}
+	return &side{request: &input}
+}
+
+// resolve renders a request, with no secret fetched.
+func (r *sideReader) resolve(s *side, defaultFamily string) {
+	if s == nil || s.request == nil {
+		return
+	}
+	family := cmp.Or(s.request.Options.Family, defaultFamily)
+	if family == "" && len(s.request.Errors) == 0 {
+		s.unreadable, s.errors = true, []node.Finding{{Code: node.CodeRequired, Field: "family", Message: "name it in the request, or give --family"}}
+		return
+	}
+	output, err := r.pipeline.Run(context.Background(), &pipeline.Request{Family: family, Input: *s.request, Query: r.query, Caller: pipeline.Operator("")})
+	if err == nil {
+		s.report, s.userdata = output.Report, output.UserData
+	} else if refusal, ok := errors.AsType[*pipeline.Error](err); ok && len(refusal.Findings) > 0 {
+		s.errors = refusal.Findings
+	} else {
+		s.errors = []node.Finding{{Code: node.CodeInvalid, Message: err.Error()}}
+	}
+}

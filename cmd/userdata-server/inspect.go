@@ -1,0 +1,46 @@
+package main
+
+import (
+	"errors"
+	"io"
+	"os"
+
+	"github.com/userdataserver/userdata-server/internal/base/jsonenc"
+	"github.com/userdataserver/userdata-server/render"
+)
+
+type inspectCommand struct {
+	File   string `arg:"" optional:"" help:"Userdata: raw, base64, gzip, or the JSON of aws ec2 describe-instance-attribute or describe-launch-template-versions. The default is standard input."`
+	Family string `help:"The family of the node's image. The default is detected from the userdata."`
+	Format string `enum:"text,json" default:"text" help:"text or json."`
+}
+
+func (c *inspectCommand) Run() error {
+	if c.File == "" && isDevice(os.Stdin) {
+		return errors.New("no userdata; give a FILE, or pipe it in")
+	}
+	userdata, err := readFileOrStdin(c.File)
+	if err != nil {
+		return err
+	}
+	report, err := render.New().Inspect(userdata, c.Family)
+	if err != nil {
+		return err
+	}
+	if c.Format == "json" {
+		_, err = os.Stdout.Write(jsonenc.Indented(report))
+	} else {
+		err = writeReport(os.Stdout, report)
+	}
+	if err == nil && len(report.Errors) > 0 {
+		return exitStatus(1)
+	}
+	return err
+}
+
+func readFileOrStdin(name string) ([]byte, error) {
+	if name == "" || name == "-" {
+		return io.ReadAll(os.Stdin)
+	}
+	return os.ReadFile(name)
+}

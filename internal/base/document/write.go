@@ -1,0 +1,69 @@
+package document
+
+import (
+	"bytes"
+	"reflect"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/userdataserver/userdata-server/internal/base/jsonenc"
+)
+
+// Tree returns an object as Parse would read its JSON.
+func Tree[T any](value T) (*yaml.Node, error) {
+	encoded, err := jsonenc.Compact(value)
+	if err != nil {
+		return nil, err
+	}
+	roots, err := Parse(encoded)
+	if err != nil {
+		return nil, err
+	}
+	return roots[0], nil
+}
+
+// YAML writes a tree for people to keep: in block style, with text of several lines as it is.
+func YAML(root *yaml.Node) ([]byte, error) {
+	text, err := encodeYAML(root, yaml.LiteralStyle)
+	// The encoder's literal blocks lose some leading white space.
+	if again, _ := Parse(text); err != nil || len(again) != 1 || !reflect.DeepEqual(FreeForm(again[0]), FreeForm(root)) {
+		return encodeYAML(root, yaml.DoubleQuotedStyle)
+	}
+	return text, nil
+}
+
+func encodeYAML(root *yaml.Node, multiline yaml.Style) ([]byte, error) {
+	setStyles(root, multiline)
+	var out bytes.Buffer
+	encoder := yaml.NewEncoder(&out)
+	encoder.SetIndent(2)
+	if err := encoder.Encode(root); err != nil {
+		return nil, err
+	}
+	err := encoder.Close()
+	return out.Bytes(), err
+}
+
+func setStyles(n *yaml.Node, multiline yaml.Style) {
+	for _, child := range n.Content {
+		setStyles(child, multiline)
+	}
+	if n.Kind != yaml.ScalarNode {
+		n.Style = 0
+	}
+	if n.Tag == tagFloat { // which every number in JSON has
+		n.Tag = ""
+	}
+	if n.Kind != yaml.ScalarNode || n.ShortTag() != "!!str" || n.Style == 0 {
+		return
+	}
+	// Readers of YAML 1.1, such as nodeadm and cloud-init, take yes and the like for booleans.
+	_, isBool := Bool(n.Value)
+	switch n.Tag, n.Style = "!!str", 0; {
+	case strings.Contains(n.Value, "\n"):
+		n.Style = multiline
+	case isBool, strings.EqualFold(n.Value, "y"), strings.EqualFold(n.Value, "n"):
+		n.Style = yaml.DoubleQuotedStyle
+	}
+}

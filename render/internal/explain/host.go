@@ -1,0 +1,183 @@
+package explain
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/userdataserver/userdata-server/internal/base/tree"
+	"github.com/userdataserver/userdata-server/render/internal/certs"
+	"github.com/userdataserver/userdata-server/render/internal/customdata"
+	"github.com/userdataserver/userdata-server/render/internal/host"
+	"github.com/userdataserver/userdata-server/render/internal/inspect"
+	"github.com/userdataserver/userdata-server/render/internal/model"
+	"github.com/userdataserver/userdata-server/render/internal/report"
+	"github.com/userdataserver/userdata-server/render/node"
+)
+
+// hostOptions returns a machine's options with the proxy that its node is given.
+func hostOptions(m *model.Machine) *node.Options {
+	o := *m.Options
+	if o.Proxy = (node.Proxy{}); m.Host.Proxy != nil {
+		o.Proxy = node.Proxy{HTTPProxy: m.Host.Proxy.HTTP, HTTPSProxy: m.Host.Proxy.HTTPS, NoProxy: m.Host.Proxy.NoProxy}
+	}
+	if m.Family == inspect.Bottlerocket {
+		o.Proxy.HTTPProxy = ""
+	}
+	return &o
+}
+
+// addHost adds the options that are neither the cluster's nor kubelet's.
+func (l *lister) addHost(o *node.Options, at locator) {
+	item := func(list string, i int) report.Place { return at(report.Field(list).Index(i).Path()) }
+	if !o.BootstrapToken.IsZero() {
+		l.add("bootstrapToken", secretValue(o.BootstrapToken), at("bootstrapToken"))
+	}
+	if o.ContainerRuntime != node.Containerd {
+		l.addText("containerRuntime", string(o.ContainerRuntime), at("containerRuntime"))
+	}
+	l.addText("instanceStorePolicy", string(o.InstanceStorePolicy), at("instanceStorePolicy"))
+	l.addProxy(o.Proxy, at)
+	for i, ca := range o.TrustedCAs {
+		if ca.SecretRef != nil {
+			l.add("trustedCAs["+ca.SecretRef.ID+"]", Masked, item("trustedCAs", i))
+			continue
+		}
+		for _, pem := range certs.Parse(ca.Text).Each {
+			l.add("trustedCAs["+strings.TrimPrefix(digest(pem), "sha256:")+"]", digest(pem), item("trustedCAs", i))
+		}
+	}
+	listed := map[string]bool{}
+	for _, registry := range inspect.DropInheritedLogins(o.Registries) {
+		listed[registry.Name] = true
+	}
+	for i, registry := range o.Registries {
+		if listed[registry.Name] {
+			l.addRegistry(registry, item("registries", i))
+		}
+	}
+	for i, file := range o.Files {
+		l.addFile(file, item("files", i))
+	}
+	for field, steps := range map[string][]string{"preBootstrap": o.PreBootstrap, "postBootstrap": o.PostBootstrap} {
+		number := 0
+		for i, step := range steps {
+			if strings.TrimSpace(step) != "" {
+				l.add(report.Field(field).Index(number).Path(), scriptDigest(inspect.BareStep(step)), item(field, i))
+				number++
+			}
+		}
+	}
+	if l.family == inspect.Ignition {
+		l.addIgnition(o.Ignition, at)
+	}
+}
+
+// secretValue masks a value. One that the node fetches shows where from.
+func secretValue(value node.Value) string {
+	ref := value.SecretRef
+	if ref == nil || ref.FetchOn != node.FetchOnNode {
+		return Masked
+	}
+	text := Masked + " fetched on the node from " + ref.ID
+	for _, detail := range []string{ref.JSONKey, ref.VersionStage, ref.VersionID, ref.Endpoint} {
+		if detail != "" {
+			text += " " + detail
+		}
+	}
+	if ref.Region != "" && !strings.HasPrefix(ref.ID, "arn:") {
+		text += " " + ref.Region
+	}
+	return text
+}
+
+// scriptDigest ignores the white space that a render or an editor may change.
+func scriptDigest(script string) string {
+	return digest(strings.TrimSpace(customdata.CleanText(script)))
+}
+
+func (l *lister) addProxy(proxy node.Proxy, at locator) {
+	if proxy.HTTPProxy+proxy.HTTPSProxy == "" {
+		return
+	}
+	l.addText("proxy.httpProxy", maskCredentials(proxy.HTTPProxy), at("proxy.httpProxy"))
+	l.addText("proxy.httpsProxy", maskCredentials(proxy.HTTPSProxy), at("proxy.httpsProxy"))
+	direct, where := slices.Clone(proxy.NoProxy), at("proxy.noProxy")
+	if earlier, found := l.settings["proxy.noProxy"]; found && l.family == inspect.Bottlerocket { // whose lists add up
+		if earlier.Value == Masked {
+			return
+		}
+		direct = append(direct, tree.Strings(earlier.Value)...)
+	}
+	if slices.Sort(direct); len(direct) > 0 {
+		l.add("proxy.noProxy", tree.List(slices.Compact(direct)), where)
+	}
+}
+
+func (l *lister) addRegistry(registry node.Registry, at report.Place) {
+	path := "registries[" + maskCredentials(registry.Name) + "]."
+	var mirrors []string
+	for _, mirror := range registry.Mirrors {
+		if mirror = maskCredentials(strings.TrimRight(mirror, "/")); !slices.Contains(mirrors, mirror) {
+			mirrors = append(mirrors, mirror)
+		}
+	}
+	if len(mirrors) > 0 {
+		l.add(path+"mirrors", tree.List(mirrors), at)
+	}
+	if l.addText(path+"username", registry.Username, at); !registry.Password.IsZero() {
+		l.add(path+"password", secretValue(registry.Password), at)
+	}
+}
+
+func (l *lister) addFile(file node.File, at report.Place) {
+	content, mode := digest(file.Content.Text), host.Public
+	if file.Content.SecretRef != nil {
+		content, mode = secretValue(file.Content), host.Private
+	}
+	if number, err := strconv.ParseUint(strings.TrimPrefix(file.Mode, "0o"), 8, 9); err == nil {
+		mode = host.Mode(number)
+	}
+	if l.family == inspect.Windows { // which knows only these two
+		mode = map[bool]host.Mode{true: host.Private, false: host.Public}[mode.IsPrivate()]
+	}
+	l.add("files["+file.Path+"].content", content, at)
+	l.add("files["+file.Path+"].mode", mode.String(), at)
+}
+
+func (l *lister) addIgnition(o node.Ignition, at locator) {
+	if o.SpecVersion != inspect.DefaultIgnitionSpec {
+		l.addText("ignition.specVersion", o.SpecVersion, at("ignition.specVersion"))
+	}
+	if install := o.Kubelet; install != nil {
+		public := fmt.Sprintf("https://dl.k8s.io/release/v%s/bin/linux/%s/kubelet", strings.TrimPrefix(install.Version, "v"), cmp.Or(install.Arch, "amd64"))
+		l.add("ignition.kubelet.url", maskCredentials(cmp.Or(install.URL, public)), at("ignition.kubelet"))
+		l.addText("ignition.kubelet.sha256", strings.ToLower(install.SHA256), at("ignition.kubelet"))
+	}
+	for i, unit := range o.Units {
+		path, where := "ignition.units["+unit.Name+"].", at(report.Field("ignition.units").Index(i).Path())
+		if unit.Contents != "" {
+			l.add(path+"contents", scriptDigest(unit.Contents), where)
+		}
+		if unit.Enabled != nil {
+			l.add(path+"enabled", *unit.Enabled, where)
+		}
+	}
+	for name, pod := range o.StaticPods {
+		path := "ignition.staticPods[" + name + "]"
+		l.add(path, scriptDigest(pod), at(path))
+	}
+	for name, item := range o.Manifests.Items {
+		path := "ignition.manifests.items[" + name + "]"
+		l.add(path, scriptDigest(item.Inline+item.URL+strings.ToLower(item.SHA256)), at(path))
+	}
+	reports := o.ReportProgress != nil && *o.ReportProgress
+	if reports {
+		l.add("ignition.reportProgress", true, at("ignition.reportProgress"))
+	}
+	if reports || len(o.Manifests.Items) > 0 {
+		l.addText("ignition.manifests.kubeconfig", o.Manifests.Kubeconfig, at("ignition.manifests.kubeconfig"))
+	}
+}

@@ -1,0 +1,72 @@
+package explain
+
+import (
+	"strings"
+
+	"github.com/userdataserver/userdata-server/internal/base/jsonenc"
+	"github.com/userdataserver/userdata-server/internal/base/tree"
+	"github.com/userdataserver/userdata-server/render/internal/inspect"
+	"github.com/userdataserver/userdata-server/render/internal/report"
+)
+
+// addRemainder adds the custom data that no option stands for.
+func (l *lister) addRemainder(reading *inspect.Reading) {
+	for _, part := range reading.Parts {
+		switch path := "customUserData[" + part.Type + "]"; {
+		case l.family != inspect.Windows || part.Type == inspect.TypePowerShell:
+			l.add(report.Field("customUserData").Index(l.scripts).Path(), scriptDigest(part.Body), part.Doc.Line(1))
+			l.scripts++
+		case part.Type == "script":
+			l.add(path, scriptDigest(part.Body), part.Doc.Line(1))
+		default:
+			l.add(path, strings.TrimSpace(part.Body), part.Doc.Line(1))
+		}
+	}
+	for path, extra := range reading.Extras {
+		l.add(path, shown(path, extra.Value), extra.At)
+	}
+}
+
+// maskCredentials masks the user and password of a URL.
+func maskCredentials(url string) string {
+	if at := strings.LastIndexByte(url, '@'); at >= 0 && strings.Contains(url[:at], ":") && !strings.HasPrefix(url[at:], "@sha256:") {
+		scheme, _, found := strings.Cut(url[:at], "://")
+		if found {
+			return scheme + "://" + Masked + url[at:]
+		}
+		return Masked + url[at:]
+	}
+	return url
+}
+
+// shown masks a value whose name says that it is secret, and gives a digest for a file, a script or a certificate.
+func shown(path string, value any) any {
+	const longest = 200
+	switch value := value.(type) {
+	case string:
+		switch {
+		case value == inspect.UnknownValue:
+		case inspect.NamesSecret(path):
+			return Masked
+		case len(value) > longest, strings.Contains(value, "\n"), strings.HasPrefix(value, "data:"), strings.HasSuffix(path, ".user-data"), strings.HasSuffix(path, ".manifest"):
+			return digest(value)
+		}
+		return maskCredentials(value)
+	case []any:
+		items := make([]any, len(value))
+		for i, item := range value {
+			items[i] = shown(path, item)
+		}
+		return items
+	case tree.Map:
+		entries := tree.Map{}
+		for key, item := range value {
+			entries[key] = shown(inspect.ChildPath(path, key), item)
+		}
+		return entries
+	}
+	if _, err := jsonenc.Compact(value); err != nil { // such as TOML's nan
+		return "not a number"
+	}
+	return value
+}

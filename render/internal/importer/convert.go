@@ -1,0 +1,272 @@
+package importer
+
+import (
+	"cmp"
+	"maps"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/userdataserver/userdata-server/internal/base/tree"
+	"github.com/userdataserver/userdata-server/render/internal/inspect"
+	"github.com/userdataserver/userdata-server/render/internal/kubelet"
+	"github.com/userdataserver/userdata-server/render/node"
+)
+
+// convert returns a pool's request, for the family and the launcher that were asked for.
+func (im *importer) convert(p *pool) *node.Options {
+	o := p.options
+	o.Family = cmp.Or(im.To, p.family, inspect.Nodeadm)
+	if im.Launcher != node.Self {
+		o.Launcher = im.Launcher
+	}
+	if p.custom != nil {
+		o.ClusterCIDR = cmp.Or(o.ClusterCIDR, p.custom.ProxyCIDR)
+		if p.custom.Assumed && im.To == "" {
+			im.warn(p.field, node.CodeLimitation, "nothing in it tells the family, so the request's is nodeadm; for another, use --to")
+		}
+		im.carryCustomData(p)
+		keepWholeMaps(o, p.custom.FlagOf)
+	}
+	if p.family != "" && p.family != o.Family {
+		im.leaveFamily(p)
+	}
+	im.dropBinaryFiles(p)
+	if p.onlyAdditions && im.Launcher == "" {
+		im.chooseLauncher(p)
+	}
+	tidy(o)
+	im.dropDerived(o)
+	checked := im.dropUnsupported(p)
+	dropEmpty(reflect.ValueOf(o).Elem())
+	im.pointOutSecrets(p)
+	for _, finding := range checked.Errors {
+		im.warn(p.field, finding.Code, "the request won't render yet: "+finding.String()+hintFor(finding))
+	}
+	for _, finding := range checked.Warnings {
+		if finding.Code == node.CodeIgnored && p.family != o.Family {
+			finding.Code = node.CodeNotCarried
+		}
+		im.warn(p.field, finding.Code, finding.String())
+	}
+	return o
+}
+
+func hintFor(finding node.Finding) string {
+	if finding.Code == node.CodeRequired && slices.Contains([]string{"clusterName", "clusterEndpoint", "caBundle", "clusterCIDR"}, finding.Field) {
+		return ", or import the output of aws eks describe-cluster with this file"
+	}
+	return ""
+}
+
+// nodeadmKeys are the entries that nodeadm sets in kubelet's maps. A field merges with them, and a flag replaces them.
+var nodeadmKeys = map[string][]string{
+	"kubeReserved": {"cpu", "memory", "ephemeral-storage"},
+	"evictionHard": {"memory.available", "nodefs.available", "nodefs.inodesFree"},
+}
+
+// keepWholeMaps keeps as a flag each map that, as a field, would gain nodeadm's entries.
+func keepWholeMaps(o *node.Options, flagOf map[string]string) {
+	for _, field := range tree.SortedKeys(nodeadmKeys) {
+		entries := tree.As[tree.Map](o.KubeletConfig, field)
+		if o.Family == inspect.Nodeadm && flagOf[field] != "" && slices.ContainsFunc(nodeadmKeys[field], func(key string) bool { return entries[key] == nil }) {
+			o.KubeletFlags = append(o.KubeletFlags, strings.Fields(flagOf[field])...)
+			delete(o.KubeletConfig, field)
+		}
+	}
+}
+
+// leaveFamily removes what only the source's family reads, or what is in its language.
+func (im *importer) leaveFamily(p *pool) {
+	o := p.options
+	o.Nodeadm, o.Bottlerocket = node.Nodeadm{}, node.Bottlerocket{}
+	var lost []string
+	for _, unit := range o.Ignition.Units {
+		lost = append(lost, "the unit "+unit.Name)
+	}
+	for _, name := range tree.SortedKeys(o.Ignition.StaticPods) {
+		lost = append(lost, "the static pod "+name)
+	}
+	for _, name := range tree.SortedKeys(o.Ignition.Manifests.Items) {
+		lost = append(lost, "the manifest "+name)
+	}
+	if o.Ignition.Kubelet != nil {
+		lost = append(lost, "the download of kubelet")
+	}
+	if o.Ignition.ReportProgress != nil {
+		lost = append(lost, "reportProgress")
+	}
+	o.Ignition = node.Ignition{}
+	if (p.family == inspect.Windows) != (o.Family == inspect.Windows) {
+		for _, field := range []string{"files", "preBootstrap", "postBootstrap"} {
+			if removed := remove(o, field); removed != "" {
+				lost = append(lost, removed)
+			}
+		}
+	}
+	for _, what := range lost {
+		im.warn(p.field, node.CodeNotCarried, what+" is for the "+p.family+" family, and doesn't suit "+o.Family)
+	}
+	// Only nodeadm needs these blanked beside reserved CPUs.
+	for _, field := range []string{"kubeReservedCgroup", "systemReservedCgroup"} {
+		if p.family == inspect.Nodeadm && o.KubeletConfig[field] == "" {
+			delete(o.KubeletConfig, field)
+		}
+	}
+	if o.Family == inspect.Bottlerocket {
+		o.KubeletFlags = slices.DeleteFunc(o.KubeletFlags, func(flag string) bool { return flag == "--cloud-provider=external" }) // its default
+	}
+}
+
+func (im *importer) dropBinaryFiles(p *pool) {
+	p.options.Files = slices.DeleteFunc(p.options.Files, func(file node.File) bool {
+		binary := !utf8.ValidString(file.Content.Text)
+		if binary {
+			im.warn(p.field, node.CodeNotCarried, "files["+file.Path+"] is binary, which a request can't hold; put it in a secret, and give its secretRef")
+		}
+		return binary
+	})
+}
+
+// chooseLauncher lets additions render as they are, if a launcher takes all of them.
+func (im *importer) chooseLauncher(p *pool) {
+	p.options.Launcher = node.ManagedNodeGroup
+	if len(im.Explain(p.options).Errors) > 0 {
+		p.options.Launcher = ""
+		return
+	}
+	im.warn(p.field, node.CodeLimitation, "holds only additions, so the request's launcher is managed-node-group; "+
+		"for another, use --launcher, and for a whole userdata, import the output of aws eks describe-cluster with this file")
+}
+
+// dropUnsupported removes, and names, each option that the family or the launcher refuses. It returns the last check.
+func (im *importer) dropUnsupported(p *pool) *node.Report {
+	const rounds = 4
+	checked := im.Explain(p.options)
+	for range rounds {
+		var refused []node.Finding
+		for _, finding := range checked.Errors {
+			if finding.Code == node.CodeUnsupported && finding.Field != "launcher" && !strings.HasPrefix(finding.Field, "customUserData") {
+				refused = append(refused, finding)
+			}
+		}
+		// Later items go first, so that the indexes of the others still hold.
+		slices.SortStableFunc(refused, func(a, b node.Finding) int { return indexIn(b.Field) - indexIn(a.Field) })
+		changed := false
+		for _, finding := range slices.CompactFunc(refused, func(a, b node.Finding) bool { return a.Field == b.Field }) {
+			if removed := remove(p.options, finding.Field); removed != "" {
+				im.warn(p.field, node.CodeNotCarried, removed+" was left out: "+finding.Message)
+				changed = true
+			}
+		}
+		if !changed {
+			break
+		}
+		checked = im.Explain(p.options)
+	}
+	return checked
+}
+
+// indexIn returns the first index in a path, or -1.
+func indexIn(path string) int {
+	_, rest, _ := strings.Cut(path, "[")
+	number, _, _ := strings.Cut(rest, "]")
+	if index, err := strconv.Atoi(number); err == nil {
+		return index
+	}
+	return -1
+}
+
+// remove takes the option at a finding's path out of a request. It returns words
+// that name what it removed, with no secret in them, or "".
+func remove(o *node.Options, path string) string {
+	field := path[:len(path)-len(strings.TrimLeftFunc(path, func(c rune) bool { return c != '.' && c != '[' }))]
+	index := indexIn(path)
+	step := func(script string) string {
+		return "the script that starts " + strconv.Quote(inspect.FirstCommand(script))
+	}
+	switch field {
+	case "labels":
+		var removed []string
+		for _, key := range tree.SortedKeys(o.Labels) {
+			if path == field || path == "labels["+key+"]" {
+				removed = append(removed, key+"="+o.Labels[key])
+				delete(o.Labels, key)
+			}
+		}
+		return listed(field, removed)
+	case "taints":
+		return listed(field, removeItems(&o.Taints, index, node.Taint.String))
+	case "kubeletFlags":
+		return listed(field, removeItems(&o.KubeletFlags, index, func(flag string) string { return flag }))
+	case "files":
+		return listed(field, removeItems(&o.Files, index, func(file node.File) string { return file.Path }))
+	case "registries":
+		return listed(field, removeItems(&o.Registries, index, func(registry node.Registry) string { return registry.Name }))
+	case "preBootstrap":
+		return listed(field, removeItems(&o.PreBootstrap, index, step))
+	case "postBootstrap":
+		return listed(field, removeItems(&o.PostBootstrap, index, step))
+	case "kubeletConfig":
+		var removed []string
+		o.KubeletConfig = removeFields(o.KubeletConfig, nil, path, &removed)
+		return strings.Join(removed, ", ")
+	case "instanceStorePolicy":
+		defer func() { o.InstanceStorePolicy = "" }()
+		return listed(field, []string{string(o.InstanceStorePolicy)})
+	case "containerRuntime":
+		defer func() { o.ContainerRuntime = "" }()
+		return listed(field, []string{string(o.ContainerRuntime)})
+	case "bootstrapToken":
+		o.BootstrapToken = node.Value{}
+	case "awsENILimitedPodDensity":
+		o.AWSENILimitedPodDensity = nil
+	default:
+		return ""
+	}
+	return field
+}
+
+func listed(field string, items []string) string {
+	if len(items) == 0 {
+		return ""
+	}
+	return field + " (" + strings.Join(items, ", ") + ")"
+}
+
+// removeItems removes the item at an index, or all if that is -1, and returns their names.
+func removeItems[T any](list *[]T, index int, name func(T) string) []string {
+	var names []string
+	var kept []T
+	for i, item := range *list {
+		if index < 0 || i == index {
+			names = append(names, name(item))
+		} else {
+			kept = append(kept, item)
+		}
+	}
+	*list = kept
+	return names
+}
+
+// removeFields returns a copy of kubelet's config without what is at or under a path.
+func removeFields(config tree.Map, parents []string, path string, removed *[]string) tree.Map {
+	kept := maps.Clone(config)
+	for _, key := range tree.SortedKeys(config) {
+		keys := append(slices.Clip(parents), key)
+		own := kubelet.FieldPlace(keys).Path()
+		inner, isMap := config[key].(tree.Map)
+		switch {
+		case own == path, path == "kubeletConfig", !isMap && strings.HasPrefix(path, own+"["):
+			*removed = append(*removed, own)
+			delete(kept, key)
+		case isMap && len(inner) > 0:
+			if kept[key] = removeFields(inner, keys, path, removed); len(tree.As[tree.Map](kept, key)) == 0 {
+				delete(kept, key)
+			}
+		}
+	}
+	return kept
+}

@@ -1,0 +1,3 @@
+package inspect
+
+func (r *reader) readKubeadm() {}

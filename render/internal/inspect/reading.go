@@ -1,0 +1,233 @@
+// Package inspect reads userdata as its node would. Each family's reader turns it
+// into a request's options, with the place of each, and the custom data that remains.
+package inspect
+
+import (
+	"maps"
+	"regexp"
+	"strings"
+
+	"github.com/userdataserver/userdata-server/internal/base/tree"
+	"github.com/userdataserver/userdata-server/render/internal/customdata"
+	"github.com/userdataserver/userdata-server/render/internal/report"
+	"github.com/userdataserver/userdata-server/render/internal/request"
+	"github.com/userdataserver/userdata-server/render/internal/shell"
+	"github.com/userdataserver/userdata-server/render/node"
+)
+
+// The families that have a reader.
+const (
+	EKS          = "eks"
+	Nodeadm      = "nodeadm"
+	Kubeadm      = "kubeadm"
+	Bottlerocket = "bottlerocket"
+	Windows      = "windows"
+	Ignition     = "ignition"
+	Custom       = "custom"
+)
+
+// Reading is what some userdata does.
+type Reading struct {
+	// Findings say where the node would not do what was meant.
+	Findings *report.Report
+	// Family is "" if it wasn't given and can't be told.
+	Family string
+	// Assumed is set for additions that would suit another family as well.
+	Assumed bool
+	// Unreadable is set if nothing could be read.
+	Unreadable bool
+	// Additions is set if the data doesn't join a cluster by itself.
+	Additions bool
+
+	// Options hold all that a request has a field for, but no custom data. A flag
+	// that has a field is in KubeletConfig.
+	Options *node.Options
+	// ProxyCIDR is the service range, if only NO_PROXY tells it.
+	ProxyCIDR string
+	// FlagOf holds the flags that set a whole map of KubeletConfig, by field.
+	FlagOf map[string]string
+	// Parts are the scripts and cloud-init parts that remain.
+	Parts []Part
+	// Rest is what remains of a NodeConfig, Bottlerocket's settings or an Ignition config.
+	Rest tree.Map
+	// Extras are the settings outside Options and Parts, by path: the leaves of Rest, and those of Lost.
+	Extras map[string]Extra
+	// Lost is what a request can't hold.
+	Lost []Loss
+
+	// Checked and Pieces are the options and the custom data on which to run a render's checks.
+	Checked *node.Options
+	Pieces  []request.Piece
+	// Text is the userdata, unpacked.
+	Text string
+	// Size is the bytes that EC2 holds.
+	Size int
+
+	root   report.Place
+	places map[string]report.Place
+}
+
+// Extra is a setting that has no field.
+type Extra struct {
+	Value any
+	At    report.Place
+}
+
+// UnknownValue is the value of a setting that the node works out as it boots.
+const UnknownValue = "unknown until boot"
+
+// Loss is something in the userdata that a request can't hold.
+type Loss struct {
+	At report.Place
+	// Message names it, and says what to do.
+	Message string
+}
+
+// At returns where the option at a path such as labels[team] was read from.
+func (g *Reading) At(path string) report.Place {
+	at := g.root
+	for prefix := path; prefix != ""; prefix = prefix[:max(0, strings.LastIndexAny(prefix, ".["))] {
+		if found, ok := g.places[prefix]; ok {
+			at = found
+			break
+		}
+	}
+	if at.Path() == "" {
+		return at.Child(path)
+	}
+	return at
+}
+
+// reader holds the state of one reading.
+type reader struct {
+	*Reading
+	*customdata.Input
+	Params
+	gzipped bool
+	// containerd is its config in the NodeConfigs so far.
+	containerd tree.Map
+	// commands and values count what has been parsed, in scripts and in YAML.
+	commands, values int
+	kubelet          kubeletSources
+}
+
+// set records where an option was read from. It reports false for a value that
+// is empty, or known only at boot.
+func (r *reader) set(path, value string, at report.Place) bool {
+	if !shell.Known(value) {
+		r.unknown(path, at)
+		return false
+	}
+	if value != "" {
+		r.places[path] = at
+	}
+	return value != ""
+}
+
+func (r *reader) setText(field *string, path, value string, at report.Place) {
+	if r.set(path, value, at) {
+		*field = value
+	}
+}
+
+func (r *reader) unknown(path string, at report.Place) {
+	r.Extras[path] = Extra{UnknownValue, at}
+	r.lose(at, path+" is worked out as the node boots; give it a fixed value in the request")
+}
+
+func (r *reader) lose(at report.Place, message string) {
+	r.Lost = append(r.Lost, Loss{at, message})
+}
+
+// mistake reports what the node would skip or fail on, and what a render repairs.
+// It returns true if the reading should go on as the data was meant.
+func (r *reader) mistake(at report.Place, code node.Code, effect, remedy report.Known) bool {
+	if r.Repair {
+		r.Warnf(at, node.CodeRepaired, "%s; the request has it as it was meant", effect)
+	} else {
+		r.Errorf(at, code, "%s; %s", effect, remedy)
+	}
+	return r.Repair
+}
+
+// check makes the options read so far those that a render's checks see.
+func (r *reader) check() {
+	options := *r.Options
+	options.Labels = maps.Clone(options.Labels)
+	r.Checked = &options
+}
+
+// addRest keeps settings that have no field. at is the place of the document's root.
+func (r *reader) addRest(rest tree.Map, at report.Place) {
+	r.Rest = tree.Merge(r.Rest, rest, nil)
+	r.addLeaves("customUserData", rest, at)
+}
+
+func (r *reader) addLeaves(path string, value any, at report.Place) {
+	const longestPath = 1000
+	if len(path) > longestPath {
+		return
+	}
+	switch value := value.(type) {
+	case tree.Map:
+		for key, item := range value {
+			r.addLeaves(ChildPath(path, key), item, at.Child(key))
+		}
+		return
+	case []any:
+		if len(value) > 0 && itemName(value[0]) != "" {
+			for i, item := range value {
+				r.addLeaves(path+"["+itemName(item)+"]", item, at.Index(i))
+			}
+			return
+		}
+	}
+	r.Extras[path] = Extra{value, at}
+}
+
+// itemName returns what identifies an object in a list, or "".
+func itemName(item any) string {
+	object, _ := item.(tree.Map)
+	for _, key := range []string{"name", "path", "registry", "device"} {
+		if name := tree.As[string](object, key); name != "" {
+			return name
+		}
+	}
+	return ""
+}
+
+// ChildPath returns the path of a key, in brackets if it has a dot or a slash.
+func ChildPath(path, key string) string {
+	if strings.ContainsAny(key, "./") {
+		return path + "[" + key + "]"
+	}
+	return path + "." + key
+}
+
+// take removes the value at a path if it is a T, and returns it.
+func take[T any](root tree.Map, path ...string) (value T, found bool) {
+	parent, key := tree.As[tree.Map](root, path[:len(path)-1]...), path[len(path)-1]
+	if value, found = parent[key].(T); found {
+		delete(parent, key)
+	}
+	return value, found
+}
+
+// prune removes nulls and empty maps and lists, down to a depth.
+func prune(root tree.Map, depth int) {
+	for key, value := range root {
+		table, isTable := value.(tree.Map)
+		list, isList := value.([]any)
+		if isTable && depth > 1 {
+			prune(table, depth-1)
+		}
+		if value == nil || isTable && len(table) == 0 || isList && len(list) == 0 {
+			delete(root, key)
+		}
+	}
+}
+
+var secretName = regexp.MustCompile(`(?i)(password(_?hash)?|passwd|passphrase|token|secret|credentials?|[_-]key|auth|authorization|config-json)\]?$|httpHeaders\[.*\]\.value$|keyFile\.source$`)
+
+// NamesSecret reports whether the last name in a setting's path is that of a secret.
+func NamesSecret(path string) bool { return secretName.MatchString(path) }
