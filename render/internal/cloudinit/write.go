@@ -42,12 +42,13 @@ func Draft(parts []Part, last Part, register family.Register) family.Draft {
 	return family.Draft{Head: document[:gap], Tail: document[gap:], Register: register}
 }
 
+const usualBoundary = "==userdata=="
+
 // chooseBoundary returns a boundary that no part holds. It is the same for the
-// same parts, and nearly always the first.
+// same parts, and nearly always the usual one.
 func chooseBoundary(parts []Part) string {
-	const first = "==userdata=="
-	if !slices.ContainsFunc(parts, func(p Part) bool { return strings.Contains(p.Body, first) }) {
-		return first
+	if !slices.ContainsFunc(parts, func(p Part) bool { return strings.Contains(p.Body, usualBoundary) }) {
+		return usualBoundary
 	}
 	// No text holds its own checksum.
 	sum := sha256.New()

@@ -54,10 +54,11 @@ type joinScript struct {
 
 var scriptTemplate = tmpl.New[joinScript]("eks/bootstrap.sh.tmpl", cloudinit.Helpers)
 
-// plan is the document's parts. The join script is kept apart, as it has a gap.
+// plan is the document, with a gap for the call of bootstrap.sh.
 type plan struct {
-	parts []cloudinit.Part
-	join  cloudinit.Part
+	frame *cloudinit.Frame
+	// call is the start of that call.
+	call string
 	// ifExtraArguments holds the findings that hold only if kubelet gets any.
 	ifExtraArguments *report.Report
 }
@@ -75,19 +76,18 @@ func (Family) Plan(r *report.Report, m *model.Machine) family.Plan {
 	ifExtraArguments := &report.Report{Origin: r.Origin}
 	extraArguments.Check(ifExtraArguments, cloudinit.Changes(m, custom))
 	ifExtraArguments.Origin = nil // a plan outlives its request
-	return &plan{parts[:len(parts)-1], parts[len(parts)-1], ifExtraArguments}
+	return &plan{cloudinit.NewFrame(parts), bootstrapCall(m), ifExtraArguments}
 }
 
 func (p *plan) Write(r *report.Report, n *model.Node) family.Draft {
-	join := p.join
-	join.Body = family.FillKubelet(join.Body, patchCommands(r, n.Kubelet)+"/etc/eks/bootstrap.sh "+arguments(n)+family.RegistrationGap)
 	otherFlags := quote.SystemdPercent(n.Kubelet.OtherFlags())
-	draft := cloudinit.Draft(p.parts, join, func(out []byte, registration kubelet.Registration) []byte {
+	register := func(out []byte, registration kubelet.Registration) []byte {
 		if flags := registration.CommandLine(otherFlags); flags != "" {
 			return appendOption(out, "--kubelet-extra-args", flags)
 		}
 		return out
-	})
+	}
+	draft := p.frame.Draft(register, patchCommands(r, n.Kubelet), p.call, laterArguments(n))
 	findings := p.ifExtraArguments
 	draft.Check = func(r *report.Report, registration kubelet.Registration) {
 		if otherFlags != "" || len(registration.Labels)+len(registration.Taints) > 0 {
@@ -97,20 +97,27 @@ func (p *plan) Write(r *report.Report, n *model.Node) family.Draft {
 	return draft
 }
 
-// arguments returns those of bootstrap.sh, an option a line. It takes the first
-// word that it doesn't know for the cluster's name, so that goes first.
-func arguments(n *model.Node) string {
-	cluster := n.Cluster
-	args := append(make([]byte, 0, len(cluster.CA.Base64)+512), quote.Shell(cluster.Name)...)
+// bootstrapCall returns the command with the cluster's arguments, an option a line.
+// bootstrap.sh takes the first word that it doesn't know for the cluster's name, so that goes first.
+func bootstrapCall(m *model.Machine) string {
+	cluster := m.Cluster
+	args := append(make([]byte, 0, len(cluster.CA.Base64)+512), "/etc/eks/bootstrap.sh "+quote.Shell(cluster.Name)...)
 	option := func(name, value string) { args = appendOption(args, name, value) }
 	option("--apiserver-endpoint", cluster.Endpoint)
 	option("--b64-cluster-ca", cluster.CA.Base64)
-	if n.IPv6 {
+	if m.IPv6 {
 		option("--ip-family", "ipv6")
 		if cluster.CIDR.IsValid() {
 			option("--service-ipv6-cidr", cluster.CIDR.String())
 		}
 	}
+	return string(args)
+}
+
+// laterArguments returns those from the first that follows from kubelet's settings.
+func laterArguments(n *model.Node) string {
+	args := make([]byte, 0, 128)
+	option := func(name, value string) { args = appendOption(args, name, value) }
 	// The IPv4 range serves only to derive this, and its option is in few images.
 	if dns := n.Kubelet.DNS(); len(dns) > 0 {
 		option("--dns-cluster-ip", dns[0])
