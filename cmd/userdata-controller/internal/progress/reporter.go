@@ -1,0 +1,101 @@
+package progress
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/util/workqueue"
+	kube "sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
+
+	"github.com/userdataserver/userdata-server/render/node"
+)
+
+// Controller is the name under which the controller writes Events, labels and fields.
+const Controller = "userdata-controller"
+
+var unrendered = promauto.With(metrics.Registry).NewGaugeVec(prometheus.GaugeOpts{
+	Name: "userdata_controller_unrendered",
+	Help: "1 for each object whose userdata is missing or can't be kept current. Other objects have no series.",
+}, []string{"kind", "object", "reason"})
+
+// Reporter reports on the objects of one kind, and spaces their retries.
+type Reporter struct {
+	writer  kube.Writer
+	kind    schema.GroupVersionKind
+	backoff workqueue.TypedRateLimiter[kube.ObjectKey]
+}
+
+// NewReporter returns a Reporter whose retries are at most maxDelay apart.
+func NewReporter(writer kube.Writer, kind schema.GroupVersionKind, maxDelay time.Duration) *Reporter {
+	return &Reporter{writer, kind, workqueue.NewTypedItemExponentialFailureRateLimiter[kube.ObjectKey](time.Second, maxDelay)}
+}
+
+// Failed reports a problem and returns how long to wait before the next try.
+// Every problem is tried again: profiles, grants and secrets change unseen.
+func (r *Reporter) Failed(ctx context.Context, object kube.Object, problem *Problem) time.Duration {
+	key := kube.ObjectKeyFromObject(object)
+	r.clearSeries(key)
+	unrendered.WithLabelValues(r.kind.Kind, objectLabel(key), string(problem.Reason)).Set(1)
+	if !problem.Reason.Waiting() {
+		r.Event(ctx, object, corev1.EventTypeWarning, problem.Reason, problem.Message)
+	}
+	return r.backoff.When(key)
+}
+
+// Clear ends what Failed began, for an object that is fine, paused or gone.
+func (r *Reporter) Clear(key kube.ObjectKey) {
+	r.clearSeries(key)
+	r.backoff.Forget(key)
+}
+
+func (r *Reporter) clearSeries(key kube.ObjectKey) {
+	unrendered.DeletePartialMatch(prometheus.Labels{"kind": r.kind.Kind, "object": objectLabel(key)})
+}
+
+func objectLabel(key kube.ObjectKey) string { return strings.TrimPrefix(key.String(), "/") }
+
+// Warnings posts an Event for each of the service's warnings.
+func (r *Reporter) Warnings(ctx context.Context, object kube.Object, warnings []node.Finding) {
+	for _, warning := range warnings {
+		r.Event(ctx, object, corev1.EventTypeWarning, RenderWarning, fmt.Sprintf("%s (%s)", warning, warning.Code))
+	}
+}
+
+// Event posts and logs a message once for each generation of the object. The
+// Event's name is a hash, so a retry or a restart repeats nothing. client-go's
+// recorders would merge or drop different messages that share a reason.
+func (r *Reporter) Event(ctx context.Context, object kube.Object, eventType string, reason Reason, message string) {
+	hash := sha256.Sum256(fmt.Appendln(nil, object.GetUID(), object.GetGeneration(), reason, message))
+	now := metav1.Now()
+	err := r.writer.Create(ctx, &corev1.Event{
+		ObjectMeta: metav1.ObjectMeta{
+			Name:      fmt.Sprintf("%s.%x", Controller, hash[:12]),
+			Namespace: cmp.Or(object.GetNamespace(), metav1.NamespaceDefault),
+		},
+		InvolvedObject: corev1.ObjectReference{
+			APIVersion: r.kind.GroupVersion().String(), Kind: r.kind.Kind,
+			Namespace: object.GetNamespace(), Name: object.GetName(), UID: object.GetUID(),
+		},
+		Type: eventType, Reason: string(reason), Message: truncate(message),
+		Source:         corev1.EventSource{Component: Controller},
+		FirstTimestamp: now, LastTimestamp: now, Count: 1,
+	})
+	switch {
+	case err == nil:
+		log.FromContext(ctx).Info(message, "reason", reason)
+	case !apierrors.IsAlreadyExists(err):
+		log.FromContext(ctx).Error(err, "can't post an Event", "reason", reason, "message", message)
+	}
+}
