@@ -9,8 +9,10 @@ COPY . .
 ARG TARGETOS
 ARG TARGETARCH
 ARG VERSION=dev
+# Name only the first for an image without the controller.
+ARG PROGRAMS="./cmd/userdata-server ./cmd/userdata-controller"
 RUN CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH \
-    go build -trimpath -ldflags "-s -w -X main.version=$VERSION" -o /out/ ./cmd/userdata-server
+    go build -trimpath -ldflags "-s -w -X main.version=$VERSION" -o /out/ $PROGRAMS
 
 FROM scratch
 ARG VERSION=dev
@@ -18,7 +20,7 @@ LABEL org.opencontainers.image.title="userdata-server" \
       org.opencontainers.image.description="Renders EC2 userdata for Kubernetes nodes" \
       org.opencontainers.image.version="$VERSION"
 COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
-COPY --from=build /out/userdata-server /usr/local/bin/
+COPY --from=build /out/ /usr/local/bin/
 # A number, so that kubelet can verify runAsNonRoot.
 USER 65532:65532
 # The default is loopback, which a published port doesn't reach.

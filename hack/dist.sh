@@ -22,7 +22,8 @@ for platform in "${platforms[@]}"; do
   os=${platform%/*} arch=${platform#*/}
   name=userdata-server_${version}_${os}_$arch
   CGO_ENABLED=0 GOOS=$os GOARCH=$arch \
-    go build -trimpath -ldflags "-s -w -X main.version=$version" -o "$staging/$name/" ./cmd/userdata-server
+    go build -trimpath -ldflags "-s -w -X main.version=$version" -o "$staging/$name/" \
+    ./cmd/userdata-server ./cmd/userdata-controller
   cp -R examples "$staging/$name/"
   # With fixed order, owners, modes and times, the same source gives the same checksum.
   tar --create --directory "$staging" --sort=name --owner=0 --group=0 --numeric-owner \

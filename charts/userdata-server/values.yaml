@@ -14,6 +14,10 @@ profiles: {}
 #    options: {clusterName: prod, clusterEndpoint: "https://api.example.com"}
 # A ConfigMap of your own, with a NAME.yaml for each profile, in place of the above.
 existingProfilesConfigMap: ""
+# Helm always refuses a profile with an unknown field or a wrong type. This also
+# runs the server's own check of every value, in a pod, before an upgrade changes anything.
+checkProfiles:
+  enabled: false
 
 # Who may render. Each has one of serviceAccount, tokenSecret and commonName, and
 # gets only the profiles and secrets that its patterns match.
@@ -26,6 +30,32 @@ clients: []
 #    tokenSecret: {name: terraform-token, key: token}
 #  - name: capi
 #    commonName: capi-controller   # needs tls.clientCA
+
+# Calls the server for Cluster API's Machines and Karpenter's node classes.
+controller:
+  enabled: false
+  # Each part starts once its CRDs are installed. Turn one off to withhold its permissions.
+  clusterAPI: true
+  karpenter: true
+  # The controller's own grants, as for a client. They serve every EC2NodeClass, and
+  # the UserdataConfigs of each namespace that has no ServiceAccount named userdata.
+  profiles: []
+  secrets: []
+  # Refuses the UserdataConfigs of such namespaces instead.
+  requireServiceAccount: false
+  # How often node classes and MachinePools are rendered, and the most between retries.
+  resync: 20s
+  # How long a join token lasts once it is no longer renewed.
+  joinTokenTTL: 15m
+  # The default is the Service. Set it if tls.existingSecret's certificate lacks NAME.NAMESPACE.svc.
+  serverURL: ""
+  # One replica leads, and the others stand by.
+  replicaCount: 2
+  resources:
+    requests: {cpu: 50m, memory: 64Mi}
+    limits: {memory: 256Mi}
+  extraArgs: []
+  extraEnv: []
 
 # The audience that ServiceAccount tokens must be issued for.
 tokenAudience: userdata-server
@@ -181,7 +211,7 @@ serviceAccount:
   name: ""
   annotations: {}
 rbac:
-  # The only permission is to create TokenReviews.
+  # The server's only permission is to create TokenReviews. The controller has a role of its own.
   create: true
 
 podSecurityContext:
@@ -195,7 +225,8 @@ securityContext:
   readOnlyRootFilesystem: true
   capabilities: {drop: [ALL]}
 
-# A constraint without a labelSelector gets that of the server's pods.
+# A constraint without a labelSelector gets that of its own pods. This and the
+# settings below it apply to the controller's pods too.
 topologySpreadConstraints:
   - {topologyKey: topology.kubernetes.io/zone, maxSkew: 1, whenUnsatisfiable: ScheduleAnyway, matchLabelKeys: [pod-template-hash]}
   - {topologyKey: kubernetes.io/hostname, maxSkew: 1, whenUnsatisfiable: ScheduleAnyway, matchLabelKeys: [pod-template-hash]}

@@ -43,3 +43,9 @@
   labels: {severity: warning}
   annotations:
     summary: Secrets Manager can't be read ({{ $labels.outcome }}). Cached values last for secretCache.maxStale.
+- alert: UserdataServerLogStuck
+  expr: sum by (namespace, job) (rate(userdata_log_lines_dropped_total{$target}[5m])) > 0
+  for: 5m
+  labels: {severity: warning}
+  annotations:
+    summary: Log lines are being dropped. Without an audit line, requests that use a secret get a 503.

@@ -12,6 +12,11 @@
   {{- $account := printf "%s/%s-test" .Release.Namespace (include "userdata-server.fullname" .) }}
   {{- $clients = append $clients (dict "name" "helm-test" "serviceAccount" $account "profiles" .Values.test.profiles "secrets" .Values.test.secrets) }}
 {{- end }}
+{{- if (.Values.controller).enabled }}
+  {{- $account := printf "%s/%s" .Release.Namespace (include "userdata-controller.name" .) }}
+  {{- $grants := pick .Values.controller "profiles" "secrets" }}
+  {{- $clients = append $clients (merge (dict "name" "userdata-controller" "serviceAccount" $account) $grants) }}
+{{- end }}
 {{- dict "clients" $clients | toYaml }}
 {{- end }}
 

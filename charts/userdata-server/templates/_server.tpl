@@ -48,7 +48,7 @@
 
 {{- define "userdata-server.env" -}}
 - {name: GOMAXPROCS, value: {{ int .Values.maxProcs | quote }}}
-{{- with include "userdata-server.softMemoryLimit" . }}
+{{- with include "userdata-server.softMemoryLimit" .Values.resources }}
 - {name: GOMEMLIMIT, value: {{ . }}}
 {{- end }}
 {{- with .Values.aws.region }}
@@ -76,14 +76,6 @@
 {{- end }}
 {{- with .Values.extraEnv }}
 {{ toYaml . }}
-{{- end }}
-{{- end }}
-
-{{/* Nine tenths of a limit in Mi or Gi, so that Go collects before the kernel kills. */}}
-{{- define "userdata-server.softMemoryLimit" -}}
-{{- $limit := (.Values.resources | default dict).limits | default dict | dig "memory" "" | toString }}
-{{- if regexMatch "^[0-9.]+[MG]i$" $limit }}
-  {{- mulf (regexFind "[0-9.]+" $limit) (hasSuffix "Gi" $limit | ternary 1024 1) 0.9 | int }}MiB
 {{- end }}
 {{- end }}
 

@@ -11,12 +11,8 @@ apiVersion: v1
 kind: ConfigMap
 metadata:
   {{- include "userdata-server.metadata" (dict "root" . "suffix" "profiles") | nindent 2 }}
-{{- with .Values.profiles }}
+{{- if .Values.profiles }}
 data:
-  {{- range $name, $profile := . }}
-  {{- /* toYaml drops its last newline, which would cut one off a script that ends the file. */}}
-  {{- $text := kindIs "string" $profile | ternary $profile (printf "%s\n" (toYaml $profile)) }}
-  {{ $name }}.yaml: {{ toJson $text }}
-  {{- end }}
+  {{- include "userdata-server.profileFiles" . | trim | nindent 2 }}
 {{- end }}
 {{- end }}

@@ -34,14 +34,7 @@ spec:
         {{- toYaml .Values.podSecurityContext | nindent 8 }}
       containers:
         - name: server
-          {{- with .Values.image }}
-          {{- if .digest }}
-          image: {{ printf "%s@%s" .repository .digest | quote }}
-          {{- else }}
-          image: {{ printf "%s:%s" .repository (.tag | default $.Chart.AppVersion) | quote }}
-          {{- end }}
-          imagePullPolicy: {{ .pullPolicy }}
-          {{- end }}
+          {{- include "userdata-server.image" . | nindent 10 }}
           args:
             {{- include "userdata-server.args" . | nindent 12 }}
           env:
@@ -75,15 +68,4 @@ spec:
             {{- end }}
       volumes:
         {{- concat $volumes .Values.extraVolumes | toYaml | nindent 8 }}
-      {{- with .Values.topologySpreadConstraints }}
-      topologySpreadConstraints:
-        {{- range . }}
-        {{- $fallback := hasKey . "labelSelector" | ternary dict (dict "labelSelector" (dict "matchLabels" $selector)) }}
-        - {{ merge $fallback . | toJson }}
-        {{- end }}
-      {{- end }}
-      {{- range $field, $value := pick .Values "imagePullSecrets" "nodeSelector" "tolerations" "affinity" "priorityClassName" }}
-      {{- with $value }}
-      {{ $field }}: {{ toJson . }}
-      {{- end }}
-      {{- end }}
+      {{- include "userdata-server.scheduling" (dict "root" . "selector" $selector) | trim | nindent 6 }}

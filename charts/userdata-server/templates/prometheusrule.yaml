@@ -1,11 +1,17 @@
 {{- if .Values.monitoring.prometheusRule.enabled }}
 {{- $values := .Values.monitoring.prometheusRule }}
 {{- /* The operator names a ServiceMonitor's job after the Service. */}}
-{{- $target := printf "job=\"%s-metrics\", namespace=%q" (include "userdata-server.fullname" .) .Release.Namespace }}
+{{- $jobs := dict "files/alerts.yaml" (printf "%s-metrics" (include "userdata-server.fullname" .)) }}
+{{- if (.Values.controller).enabled }}
+  {{- $_ := set $jobs "files/controller-alerts.yaml" (include "userdata-controller.name" .) }}
+{{- end }}
 {{- $rules := list }}
-{{- range .Files.Get "files/alerts.yaml" | replace "$target" $target | fromYamlArray }}
-  {{- if not (has .alert $values.disabledAlerts) }}
-    {{- $rules = append $rules . }}
+{{- range $file, $job := $jobs }}
+  {{- $target := printf "job=%q, namespace=%q" $job $.Release.Namespace }}
+  {{- range $.Files.Get $file | replace "$target" $target | fromYamlArray }}
+    {{- if not (has .alert $values.disabledAlerts) }}
+      {{- $rules = append $rules . }}
+    {{- end }}
   {{- end }}
 {{- end }}
 apiVersion: monitoring.coreos.com/v1

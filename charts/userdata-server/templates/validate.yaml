@@ -24,11 +24,17 @@
 {{- if and .monitoring.prometheusRule.enabled (not .monitoring.serviceMonitor.enabled) }}
   {{- fail "monitoring.prometheusRule.enabled needs monitoring.serviceMonitor.enabled" }}
 {{- end }}
+{{- if and (.controller).enabled (not .controller.clusterAPI) (not .controller.karpenter) }}
+  {{- fail "controller.enabled needs controller.clusterAPI or controller.karpenter" }}
+{{- end }}
 {{- range .clients }}
   {{- if and .commonName (not $.Values.tls.clientCA.configMap) }}
     {{- fail (printf "the client %s has a commonName, which needs tls.clientCA.configMap" .name) }}
   {{- end }}
 {{- end }}
+{{- end }}
+{{- with include "userdata-server.profileMistakes" . }}
+  {{- fail (printf "the server would not start with these profiles:\n%s" .) }}
 {{- end }}
 {{- $names := list }}
 {{- range (include "userdata-server.clientsFile" . | fromYaml).clients }}

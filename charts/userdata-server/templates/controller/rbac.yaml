@@ -1,0 +1,59 @@
+{{- if (.Values.controller).enabled }}
+{{- $name := include "userdata-controller.name" . }}
+{{- /* The namespace keeps releases of the same name apart. */}}
+{{- $clusterName := printf "%s:%s" .Release.Namespace $name }}
+{{- $subjects := list (dict "kind" "ServiceAccount" "name" $name "namespace" .Release.Namespace) }}
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  {{- include "userdata-controller.metadata" . | nindent 2 }}
+automountServiceAccountToken: false
+{{- if .Values.rbac.create }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ quote $clusterName }}
+  labels:
+    {{- include "userdata-controller.labels" . | nindent 4 }}
+rules:
+  - {apiGroups: [""], resources: [events], verbs: [create]}
+  {{- if .Values.controller.clusterAPI }}
+  - {apiGroups: [bootstrap.cluster.x-k8s.io], resources: [userdataconfigs], verbs: [get, list, watch]}
+  - {apiGroups: [bootstrap.cluster.x-k8s.io], resources: [userdataconfigs/status], verbs: [patch]}
+  - {apiGroups: [cluster.x-k8s.io], resources: [clusters, machines, machinepools], verbs: [list, watch]}
+  - {apiGroups: [controlplane.cluster.x-k8s.io], resources: [awsmanagedcontrolplanes], verbs: [get]}
+  # It reads a Cluster's CA and kubeconfig, and writes bootstrap data and join tokens.
+  - {apiGroups: [""], resources: [secrets], verbs: [get, create, update, delete]}
+  - {apiGroups: [""], resources: [serviceaccounts/token], resourceNames: [userdata], verbs: [create]}
+  {{- end }}
+  {{- if .Values.controller.karpenter }}
+  - {apiGroups: [karpenter.k8s.aws], resources: [ec2nodeclasses], verbs: [get, list, watch, patch]}
+  {{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: {{ quote $clusterName }}
+  labels:
+    {{- include "userdata-controller.labels" . | nindent 4 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ quote $clusterName }}}
+subjects: {{ toJson $subjects }}
+---
+# For leader election.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  {{- include "userdata-controller.metadata" . | nindent 2 }}
+rules:
+  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
+  - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [{{ quote $name }}], verbs: [get, update]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  {{- include "userdata-controller.metadata" . | nindent 2 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: {{ quote $name }}}
+subjects: {{ toJson $subjects }}
+{{- end }}
+{{- end }}
