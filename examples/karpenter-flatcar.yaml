@@ -1,10 +1,13 @@
-# A Flatcar node for Karpenter, which adds nothing to the userdata of amiFamily: Custom.
+# Stock Flatcar on EKS, for Karpenter, which adds nothing to the userdata of amiFamily: Custom.
+launcher: karpenter
 clusterName: demo
 clusterEndpoint: https://api.example.com
 caBundle: LS0tLS1CRUdJTiBDRVJUSUZJQ0FURS0tLS0tCk1JSGxNSUdZb0FNQ0FRSUNBUUV3QlFZREsyVndNQkl4RURBT0JnTlZCQU1NQjJWNFlXMXdiR1V3SGhjTk1qWXgKTWpJMU1ETTFNakkxV2hjTk5EWXhNakl3TURNMU1qSTFXakFTTVJBd0RnWURWUVFEREFkbGVHRnRjR3hsTUNvdwpCUVlESzJWd0F5RUFxTXJrUUl0cHRZSlFpRVhhcXA1Y1I3L2hTR1pORkMvUzA2Q3FaL3lTNURTakV6QVJNQThHCkExVWRFd0VCL3dRRk1BTUJBZjh3QlFZREsyVndBMEVBUkVhckZ2c3JoeVhMOHBMSzZqUTh1R3llUnJNQ1l4aGMKZDFqN2J3ZXJEYUxoeStkWHBWK2JZNXZxVmJiWXY2Q2N5Y3BrK0crNm1BU3NUQzdzaGJEV0F3PT0KLS0tLS1FTkQgQ0VSVElGSUNBVEUtLS0tLQo=
 clusterCIDR: 10.100.0.0/16
 labels: {karpenter.sh/nodepool: flatcar}
-taints: ["karpenter.sh/unregistered:NoExecute"]
 kubeletConfig: {maxPods: 58}
 ignition:
-  kubelet: {version: 1.34.3}
+  kubelet: {version: 1.34.3, sha256: 0e759f40bbc717c05227ae3994b77786f58f59ffa0137a34958c6b26fa5bcbbd}
+  # Each is a fixed public release with its checksum. For a mirror, give url and sha256.
+  awsIAMAuthenticator: {}
+  ecrCredentialProvider: {}

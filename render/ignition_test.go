@@ -60,7 +60,7 @@ func TestIgnitionCustomData(t *testing.T) {
 		}},
 		{name: "role label in a drop-in", custom: flatcar + "systemd:\n  units:\n    - {name: kubelet.service, dropins: [{name: a.conf, contents: \"[Service]\\nEnvironment=A=--node-labels=node-role.kubernetes.io/a=\"}]}", errors: list("restricted-label customUserData: line 5")},
 		{name: "a drop-in that undoes options", custom: flatcar + "systemd: {units: [{name: kubelet.service, enabled: false, dropins: [{name: a.conf, contents: \"[Service]\\nExecStart=\\nExecStart=/k $KUBELET_EXTRA_ARGS\"}]}]}", warnings: list(
-			"overridden customUserData: turns kubelet off", "overridden customUserData: command line", "migration customUserData: KUBELET_EXTRA_ARGS")},
+			"overridden customUserData: turns kubelet off", "overridden customUserData: displaces")},
 		{name: "valid alone, but not beside ours", custom: flatcar + "storage: {links: [{path: /etc/kubernetes, target: /var/k}]}", errors: list(
 			"invalid customUserData: link", "invalid customUserData: link", "invalid customUserData: link", "invalid customUserData: link")},
 		{name: "a read-only path", custom: butaneFile("/usr/local/bin/a", "b"), errors: list("unsupported customUserData: line 5")},

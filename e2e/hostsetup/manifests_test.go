@@ -80,6 +80,7 @@ func TestManifestsAreAppliedOnceTheAPIServerAnswers(t *testing.T) {
 	node.WriteFile(adminKubeconfig, cluster.AdminKubeconfig, 0o600)
 	waitForMoreTries()
 	cluster.Start()
+	cluster.Apply("{apiVersion: v1, kind: Node, metadata: {name: " + node.Hostname + "}}") // as a real kubelet would
 	node.Wait()
 
 	expect.Equal(t, "manifests", node.outcome(manifestsUnit), "started")

@@ -37,8 +37,8 @@ func TestPermissionToReportProgress(t *testing.T) {
 			cluster.Apply(fmt.Sprintf(roleFormat, role.name, role.namespace, role.group, role.verbs))
 			node := newLinuxNode(t, flatcarContainerd)
 			node.installKubectl()
-			// The script would try for ever, so it is ended at its second wait.
-			node.StandInWith("sleep", `if [[ -e /run/slept ]]; then kill $PPID; fi; touch /run/slept`)
+			// The script would try for ever, so it is ended at its second wait of two seconds.
+			node.StandInWith("sleep", `[[ $1 == 2 ]] || exit 0; if [[ -e /run/slept ]]; then kill $PPID; fi; touch /run/slept`)
 			node.WriteFile(adminKubeconfig, cluster.TokenKubeconfig(cluster.ServiceAccountToken("default", role.name)), 0o600)
 			node.boot(object{"ignition": object{
 				"reportProgress": true, "manifests": object{"kubeconfig": adminKubeconfig},
@@ -50,7 +50,7 @@ func TestPermissionToReportProgress(t *testing.T) {
 				expect.Equal(t, "state", node.outcome(progressUnit), "started")
 			} else {
 				expect.Contains(t, "log", node.Log(), "Forbidden")
-				expect.Equal(t, "tries", len(node.Calls("kubectl")), 2)
+				expect.Equal(t, "a look for the Node, and the tries", len(node.Calls("kubectl")), 3)
 			}
 			expect.Equal(t, "Events", reportedEvents(t, cluster, node.Hostname), want)
 		})

@@ -39,8 +39,8 @@ func (g *generator) host(layer string, percent int) object {
 	g.maybe(percent, options, "registries", g.registries())
 	if !g.is("bottlerocket") {
 		g.maybe(percent, options, "files", g.files())
-		g.maybe(percent*2/3, options, "preBootstrap", g.steps(layer))
-		g.maybe(percent*2/3, options, "postBootstrap", g.steps(layer))
+		g.maybe(percent/3, options, "preBootstrap", g.steps(layer))
+		g.maybe(percent/3, options, "postBootstrap", g.steps(layer))
 	}
 	return options
 }

@@ -8,7 +8,15 @@ type Ignition struct {
 	SpecVersion string `json:"specVersion,omitzero"`
 	// Kubelet is installed when set. Otherwise the image's kubelet runs. It replaces a profile's as a whole.
 	Kubelet *KubeletInstall `json:"kubelet,omitzero"`
-	Units   []Unit          `json:"units,omitzero" merge:"by=name"`
+	// Kubectl is installed when set. It needs SHA256. Its URL defaults to one beside kubelet's.
+	Kubectl *Download `json:"kubectl,omitzero"`
+	// AWSIAMAuthenticator is installed when set. An empty one stands for a fixed public release.
+	AWSIAMAuthenticator *Download `json:"awsIAMAuthenticator,omitzero"`
+	// ECRCredentialProvider is installed, and given to kubelet, when set. An empty one stands for a fixed public release.
+	ECRCredentialProvider *Download `json:"ecrCredentialProvider,omitzero"`
+	// SELinuxLabels has the runtime give containers SELinux labels, as Flatcar's own config for containerd does.
+	SELinuxLabels *bool  `json:"selinuxLabels,omitzero"`
+	Units         []Unit `json:"units,omitzero" merge:"by=name"`
 	// StaticPods maps names to Pod manifests.
 	StaticPods map[string]string `json:"staticPods,omitzero"`
 	Manifests  Manifests         `json:"manifests,omitzero"`
@@ -32,6 +40,16 @@ type KubeletInstall struct {
 	Arch string `json:"arch,omitzero"`
 	// URL overrides the public source.
 	URL    string `json:"url,omitzero"`
+	SHA256 string `json:"sha256,omitzero"`
+}
+
+// Download says where the node gets a program. It replaces a profile's as a whole.
+type Download struct {
+	// Arch chooses the public file: amd64 or arm64. It defaults to kubelet's.
+	Arch string `json:"arch,omitzero"`
+	// URL overrides the public source. It needs SHA256.
+	URL string `json:"url,omitzero"`
+	// SHA256 is the file's checksum, in hex. Ignition stops the boot if it differs.
 	SHA256 string `json:"sha256,omitzero"`
 }
 

@@ -11,7 +11,6 @@ import (
 	"github.com/userdataserver/userdata-server/render/internal/host"
 	"github.com/userdataserver/userdata-server/render/internal/linux"
 	"github.com/userdataserver/userdata-server/render/internal/report"
-	"github.com/userdataserver/userdata-server/render/internal/script"
 	"github.com/userdataserver/userdata-server/render/internal/tmpl"
 	"github.com/userdataserver/userdata-server/render/node"
 )
@@ -22,52 +21,26 @@ type manifests struct {
 	Paths      []string
 }
 
+// progress is what templates/ignition/report-progress.sh.tmpl is filled from.
+type progress struct {
+	Kubeconfig string
+	AwaitsNode bool
+}
+
 var (
 	applyTemplate  = tmpl.New[manifests]("ignition/apply-manifests.sh.tmpl")
-	reportTemplate = tmpl.New[string]("ignition/report-progress.sh.tmpl")
+	reportTemplate = tmpl.New[progress]("ignition/report-progress.sh.tmpl")
 
-	unitName = regexp.MustCompile(`^[\w:.@\\-]{1,240}\.(service|socket|device|mount|automount|swap|target|path|timer|slice|scope)$`)
 	itemName = regexp.MustCompile(`^[A-Za-z0-9][\w.-]{0,99}$`)
 )
 
 // addBootstrapNode adds what brings up a cluster's first machine.
 func (b *builder) addBootstrapNode() {
 	o := &b.machine.Options.Ignition
-	b.addUnits(o.Units)
 	b.addStaticPods(o.StaticPods)
 	b.addManifests(o.Manifests)
 	if b.ReportsProgress = o.ReportProgress != nil && *o.ReportProgress; b.ReportsProgress {
-		b.generate(linux.StateDir+"/report-progress", host.Executable, reportTemplate.Fill(cmp.Or(o.Manifests.Kubeconfig, kubeconfigPath)))
-	}
-	switch {
-	case !b.AppliesManifests && !b.ReportsProgress, b.hasKubectl:
-	case b.kubectlURL != "":
-		b.Files = append(b.Files, file{Path: b.os.binDir + "/kubectl", Mode: 0o755, URL: b.kubectlURL})
-	default:
-		b.Warnf(report.Field("ignition"), node.CodeImageRequirement,
-			"manifests and reportProgress need kubectl, which stock images lack; use an image that has it, or add it in customUserData")
-	}
-}
-
-func (b *builder) addUnits(units []node.Unit) {
-	if len(units) == 0 || !host.WithinLimit(b.Report, report.Field("ignition.units"), len(units)) {
-		return
-	}
-	seen := map[string]bool{}
-	for i, unit := range units {
-		at := report.Field("ignition.units").Index(i)
-		switch {
-		case !unitName.MatchString(unit.Name):
-			b.Errorf(at.Child("name"), node.CodeInvalid, "%q must be a unit's name with its type, such as app.service", unit.Name)
-		case seen[unit.Name]:
-			b.Errorf(at.Child("name"), node.CodeDuplicate, "%q is listed twice; keep one", unit.Name)
-		case unit.Contents == "" && unit.Enabled == nil:
-			b.Errorf(at, node.CodeRequired, "give contents, or enabled for a unit of the image")
-		}
-		seen[unit.Name] = true
-		unit.Contents = customdata.CleanText(unit.Contents)
-		script.Check(b.Report, unit.Contents, func(int) report.Place { return at.Child("contents") }, traps)
-		b.Units = append(b.Units, unit)
+		b.generate(linux.StateDir+"/report-progress", host.Executable, reportTemplate.Fill(progress{cmp.Or(o.Manifests.Kubeconfig, kubeconfigPath), !b.machine.Unregistered}))
 	}
 }
 

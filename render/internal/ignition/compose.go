@@ -96,16 +96,16 @@ func (c *composer) custom(l *layout, custom *customData) []byte {
 		for _, kind := range []string{"files", "links", "directories"} {
 			var kept []any
 			for i, entry := range tables(storage, kind) {
-				// The custom data may mount something there, as Flatcar's OEM partition is.
-				if distributions[l.Variant].IsReadOnly(tree.As[string](entry, "path")) && storage["filesystems"] == nil {
-					c.Errorf(root.Child("storage."+kind).Index(i), node.CodeUnsupported,
-						"the path is read-only on %s, and Ignition would stop the boot; use /etc, /opt or /var", report.Known(l.Variant))
-				}
 				// An entry that only appends to a file or sets its mode merges with the file.
 				defines := kind != "files" || tree.Get(entry, "contents", "source") != nil
-				if !defines || c.claim(c.files, tree.As[string](entry, "path"), root.Child("storage."+kind).Index(i)) {
-					kept = append(kept, entry)
+				path, at := tree.As[string](entry, "path"), root.Child("storage."+kind).Index(i)
+				if defines && !c.claim(c.files, path, at) {
+					continue
 				}
+				if defines && kind != "directories" && slices.Contains(distributions[l.Variant].shipped, path) {
+					c.overwrite(entry, at, l.Variant)
+				}
+				kept = append(kept, entry)
 			}
 			storage[kind] = kept
 		}
@@ -130,6 +130,17 @@ func (c *composer) custom(l *layout, custom *customData) []byte {
 	return encoded
 }
 
+// overwrite lets an entry replace a file of the image.
+func (c *composer) overwrite(entry tree.Map, at report.Place, variant node.Variant) {
+	switch entry["overwrite"] {
+	case nil:
+		entry["overwrite"] = true
+		c.Warnf(at, node.CodeRepaired, "%s has this file, and Ignition would stop the boot at it; overwrite: true was added, so set that yourself", report.Known(variant))
+	case false:
+		c.Errorf(at.Child("overwrite"), node.CodeConflict, "%s has this file, and Ignition would stop the boot at it; set overwrite: true", report.Known(variant))
+	}
+}
+
 // claim records who defines a name, unless a winner has done so already.
 func (c *composer) claim(owners map[string]report.Place, name string, at report.Place) bool {
 	winner, taken := owners[name]
@@ -141,11 +152,13 @@ func (c *composer) claim(owners map[string]report.Place, name string, at report.
 	return !taken
 }
 
+const replacesGenerated = "replaces the generated %s, and with it the options that it holds"
+
 // yields warns, and returns true, if the user defines one of our files or units.
 func (c *composer) yields(owners map[string]report.Place, name string) bool {
 	winner, taken := owners[name]
 	if taken {
-		c.Warnf(winner, node.CodeOverridden, "replaces the generated %s, and with it the options that it holds", report.Known(name))
+		c.Warnf(winner, node.CodeOverridden, replacesGenerated, report.Known(name))
 	}
 	return taken
 }

@@ -76,6 +76,15 @@ func translate(source []byte) (config []byte, notes []note, err error) {
 	return config, notesOf(report), err
 }
 
+// Translate returns the Ignition JSON of Butane, with no compression, or nil if it has errors.
+func Translate(butane []byte) []byte {
+	config, _, err := translate(butane)
+	if err != nil {
+		return nil
+	}
+	return config
+}
+
 // validate checks a config of any spec that we know.
 func validate(config []byte) (notes []note, err error) {
 	defer guard(&err)

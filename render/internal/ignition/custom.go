@@ -11,7 +11,6 @@ import (
 	"github.com/userdataserver/userdata-server/render/internal/customdata"
 	"github.com/userdataserver/userdata-server/render/internal/model"
 	"github.com/userdataserver/userdata-server/render/internal/report"
-	"github.com/userdataserver/userdata-server/render/internal/script"
 	"github.com/userdataserver/userdata-server/render/node"
 )
 
@@ -21,19 +20,12 @@ type customData struct {
 	config    []byte
 	spec      string
 	caSources []string
-	variant   model.Setting
-	doc       *report.Doc
-}
-
-var traps = []script.Trap{
-	{
-		Text: "KUBELET_EXTRA_ARGS", Code: node.CodeMigration,
-		Message: "the generated kubelet unit doesn't read KUBELET_EXTRA_ARGS; use kubeletFlags, labels and taints",
-	},
-	{
-		Text: "CONTAINERD_CONFIG", Code: node.CodeMigration,
-		Message: "the generated drop-in has containerd read /etc/containerd/config.toml; put your config at that path",
-	},
+	entries   []entry
+	units     []givenUnit
+	// mounts are the paths of the file systems that it declares.
+	mounts  []string
+	variant model.Setting
+	doc     *report.Doc
 }
 
 // maxValues is lower than a document's usual limit: Butane and Ignition take a
@@ -113,24 +105,8 @@ func (d *customData) inspect(c *customdata.Input, source tree.Map) {
 	for _, ca := range tables(config, "ignition", "security", "tls", "certificateAuthorities") {
 		d.caSources = append(d.caSources, tree.As[string](ca, "source"))
 	}
-	for i, unit := range tables(source, "systemd", "units") {
-		at := func(int) report.Place { return c.Doc.Root().Child("systemd.units").Index(i) }
-		script.Check(&c.Report, tree.As[string](unit, "contents"), at, traps)
-		isKubelet := unit["name"] == "kubelet.service"
-		if isKubelet && unit["enabled"] == false {
-			c.Warnf(at(0), node.CodeOverridden, "turns kubelet off, so the node won't join until something starts it")
-		}
-		for _, dropin := range tables(unit, "dropins") {
-			if contents := tree.As[string](dropin, "contents"); isKubelet && strings.Contains(contents, "\nExecStart=") {
-				c.Warnf(at(0), node.CodeOverridden, "replaces kubelet's command line, and with it the request's labels, taints and config; use kubeletFlags")
-			}
-			script.Check(&c.Report, tree.As[string](dropin, "contents"), at, traps)
-		}
-	}
-	for i, file := range tables(source, "storage", "files") {
-		at := func(int) report.Place { return c.Doc.Root().Child("storage.files").Index(i) }
-		script.Check(&c.Report, tree.As[string](file, "contents", "inline"), at, traps)
-	}
+	d.readStorage(&c.Report, config)
+	d.units = readUnits(source, c.Doc.Root())
 }
 
 // tables returns the objects in the list at path.

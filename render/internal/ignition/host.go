@@ -21,12 +21,7 @@ func (b *builder) addHost(customs []*customData) {
 			b.CASources = append(b.CASources, b.sources.add(url))
 		}
 	}
-	for _, script := range setup.Pre {
-		b.Pre = append(b.Pre, script.Path)
-	}
-	for _, script := range setup.Post {
-		b.Post = append(b.Post, script.Path)
-	}
+	b.addSteps(setup)
 }
 
 // gaps are the sources of our files that follow from kubelet's settings.
@@ -35,7 +30,6 @@ var gaps = map[string]string{configPath: family.KubeletGap, argumentsPath: famil
 // addFiles gives every file its source, the request's own too.
 func (b *builder) addFiles() {
 	h := b.machine.Host
-	b.os.CheckFiles(b.Report, b.generated, h.Files)
 	for _, f := range h.WithFiles(b.Report, b.generated) {
 		source := gaps[f.Path]
 		if source == "" || f.At != (report.Place{}) {

@@ -9,7 +9,7 @@ import (
 	"github.com/userdataserver/userdata-server/internal/base/tree"
 	"github.com/userdataserver/userdata-server/render/internal/family"
 	"github.com/userdataserver/userdata-server/render/internal/host"
-	"github.com/userdataserver/userdata-server/render/internal/linux"
+	"github.com/userdataserver/userdata-server/render/internal/launcher"
 	"github.com/userdataserver/userdata-server/render/internal/model"
 	"github.com/userdataserver/userdata-server/render/internal/quote"
 	"github.com/userdataserver/userdata-server/render/internal/report"
@@ -20,21 +20,22 @@ import (
 // Family is the ignition family.
 type Family struct{}
 
+var selfTable = &family.Table{
+	Options: family.Joining(family.Options{
+		"containerRuntime":        family.Only(node.Containerd, node.CRIO),
+		"awsENILimitedPodDensity": {Note: "false"},
+		"kubeletFlags":            {}, "bootstrapToken": {}, "files": {}, "preBootstrap": {}, "postBootstrap": {},
+	}),
+	Remedies: map[string]report.Known{
+		"instanceStorePolicy": "describe the disks under storage in Butane custom data",
+		family.FetchFiles:     "these images have no AWS CLI, so let the server fetch it",
+	},
+}
+
 var description = &family.Description{
 	Name:        "ignition",
 	ContentType: "application/vnd.coreos.ignition+json",
-	Launchers: map[node.Launcher]*family.Table{node.Self: {
-		Options: family.Joining(family.Options{
-			"containerRuntime":        family.Only(node.Containerd, node.CRIO),
-			"awsENILimitedPodDensity": {Note: "false"},
-			"kubeletFlags":            {}, "bootstrapToken": {}, "files": {}, "preBootstrap": {}, "postBootstrap": {},
-		}),
-		Remedies: map[string]report.Known{
-			"instanceStorePolicy": "describe the disks under storage in Butane custom data",
-			family.FetchFiles:     "these images have no AWS CLI, so let the server fetch it",
-		},
-	}},
-	Traps: traps,
+	Launchers:   map[node.Launcher]*family.Table{node.Self: selfTable, node.Karpenter: launcher.Whole(selfTable)},
 	Placeholder: func(text string) string {
 		return `{"ignition": {"version": "3.3.0"}, "storage": {"files": [{"path": "/etc/motd", "append": [{"source": "data:,` + text + `"}]}]}}`
 	},
@@ -43,43 +44,14 @@ var description = &family.Description{
 // Describe says what the family takes.
 func (Family) Describe() *family.Description { return description }
 
-// distribution is what differs between the variants.
-type distribution struct {
-	linux.Distribution
-	binDir string
-}
-
-// inUsr are the folders of the read-only system. All but the first lead into it.
-var inUsr = []string{"/usr", "/bin", "/lib", "/lib64", "/sbin"}
-
-var distributions = map[node.Variant]*distribution{
-	node.Flatcar: {binDir: "/opt/bin", Distribution: linux.Distribution{
-		Name:        "flatcar",
-		CAAnchor:    "/etc/ssl/certs/userdata-%d.pem",
-		UpdateTrust: "update-ca-certificates",
-		CABundle:    "/etc/ssl/certs/ca-certificates.crt",
-		ReadOnly:    inUsr,
-	}},
-	node.FedoraCoreOS: {binDir: "/usr/local/bin", Distribution: linux.Distribution{
-		Name:        "fcos",
-		CAAnchor:    "/etc/pki/ca-trust/source/anchors/userdata-%d.crt",
-		UpdateTrust: "update-ca-trust",
-		CABundle:    "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",
-		ReadOnly:    inUsr,
-		Writable:    []string{"/usr/local"},
-	}},
-}
-
 // builder gathers one machine's files and units.
 type builder struct {
 	*report.Report
 	layout
 	machine *model.Machine
 	os      *distribution
-	// kubectlURL is where kubectl lies beside the installed kubelet, unless the
-	// node hasKubectl with it.
-	kubectlURL string
-	hasKubectl bool
+	// given is what the request and its custom data put on the node.
+	given given
 	// generated are our own files.
 	generated []host.File
 	sources   sources
@@ -106,10 +78,19 @@ func (Family) Plan(r *report.Report, m *model.Machine) family.Plan {
 	b.Variant = chooseVariant(r, m, customs)
 	b.os = distributions[b.Variant]
 
+	b.addUnits(m.Options.Ignition.Units)
+	b.given = collectGiven(m, customs, b.Units)
+
+	source := b.installKubelet()
 	b.addKubelet()
 	b.addHost(customs)
 	b.addBootstrapNode()
+	b.addPrograms(source)
 	b.addFiles()
+	b.checkStorage()
+	b.checkUnits()
+	b.checkSteps()
+	b.checkVariables()
 	p := &plan{defaults: kubeletDefaults(m)}
 	if r.Failed() { // Ignition would only repeat the errors, in its own words
 		return p

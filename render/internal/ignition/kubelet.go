@@ -2,10 +2,11 @@ package ignition
 
 import (
 	"cmp"
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
 
-	"github.com/userdataserver/userdata-server/internal/base/httpurl"
 	"github.com/userdataserver/userdata-server/internal/base/tree"
 	"github.com/userdataserver/userdata-server/render/internal/family"
 	"github.com/userdataserver/userdata-server/render/internal/host"
@@ -50,7 +51,17 @@ func runtimeOf(m *model.Machine) node.Runtime {
 
 // Image says what our own config file sets, as these images have none.
 func (Family) Image(r *report.Report, m *model.Machine) *kubelet.Platform {
-	return &kubelet.Platform{Version: kubeletVersion(r, m), Defaults: kubeletDefaults(m), FlagBytes: quote.SystemdWord}
+	flags := map[string]kubelet.ImageFlag{
+		"config":     {Value: configPath, Carries: "all of kubeletConfig"},
+		"kubeconfig": {Value: kubeconfigPath, Carries: "its way to the cluster"},
+	}
+	if m.Token != "" {
+		flags["bootstrap-kubeconfig"] = kubelet.ImageFlag{Value: bootstrapKubeconfigPath, Carries: "its token for joining"}
+	}
+	if m.Token == "" || m.Options.Ignition.ECRCredentialProvider != nil {
+		flags["image-credential-provider-config"], flags["image-credential-provider-bin-dir"] = kubelet.ImageFlag{}, kubelet.ImageFlag{}
+	}
+	return &kubelet.Platform{Version: kubeletVersion(r, m), Defaults: kubeletDefaults(m), Flags: flags, FlagBytes: quote.SystemdWord}
 }
 
 func kubeletDefaults(m *model.Machine) tree.Map {
@@ -73,29 +84,40 @@ func kubeletDefaults(m *model.Machine) tree.Map {
 	return defaults
 }
 
-// addKubelet adds kubelet's binary and credentials, and the files that Write fills.
+// addKubelet adds kubelet's credentials, and the files that Write fills.
 func (b *builder) addKubelet() {
-	m := b.machine
+	m, o := b.machine, &b.machine.Options.Ignition
 	b.IAM, b.Runtime, b.IPv6, b.Cgroupfs = m.Token == "", runtimeOf(m), m.IPv6, m.CgroupDriver == "cgroupfs"
-	if install, at := m.Options.Ignition.Kubelet, report.Field("ignition.kubelet"); install != nil {
-		b.downloadKubelet(install, at)
-	} else {
-		b.Warnf(at, node.CodeImageRequirement, "stock Flatcar and Fedora CoreOS images have no kubelet; set ignition.kubelet.version, or use an image that has one")
-	}
+	b.SELinuxLabels = o.SELinuxLabels != nil && *o.SELinuxLabels
+
+	// The cloud controller finds a node by its provider id or its private DNS name, and Karpenter by the first.
+	b.CloudManaged = b.IAM || m.ExternalCloud && !m.HasProviderID
+	b.SetsProviderID = b.CloudManaged || m.Launcher == node.Karpenter && !m.HasProviderID
+	b.ReadsIdentity = b.SetsProviderID || o.ECRCredentialProvider != nil
+	// Other IAM joins keep the list of hosts that they had, since new bytes would replace their nodes.
+	b.DualStackECR = !b.IAM || m.Launcher != node.Self || o.ECRCredentialProvider != nil || m.IPv6 || b.namesDualStackECR()
+
 	credentials, credentialsPath := kubeconfig{Server: quote.YAML(m.Cluster.Endpoint), Cluster: quote.YAML(m.Cluster.Name)}, kubeconfigPath
-	if b.IAM {
-		b.Warnf(report.Field("bootstrapToken"), node.CodeImageRequirement,
-			"without a token the node joins with its IAM role, as EKS needs: the image must carry aws-iam-authenticator, and ecr-credential-provider to pull from ECR")
-	} else {
+	if !b.IAM {
 		credentials.Token, credentialsPath = quote.YAML(m.Token), bootstrapKubeconfigPath
-	}
-	if b.Runtime == node.CRIO {
-		b.Warnf(report.Field("containerRuntime"), node.CodeImageRequirement, "stock images have no CRI-O; use an image with crio.service, or install it in customUserData")
 	}
 	b.generate(caPath, host.Public, m.Cluster.CA.PEM)
 	b.generate(credentialsPath, host.Private, kubeconfigTemplate.Fill(credentials))
 	b.generate(configPath, host.Public, "")
 	b.generate(argumentsPath, host.Public, "")
+}
+
+// namesDualStackECR reports whether the request has a host such as 111122223333.dkr-ecr.eu-west-1.on.aws.
+func (b *builder) namesDualStackECR() bool {
+	o := b.machine.Options
+	texts := slices.Collect(maps.Values(o.Ignition.StaticPods))
+	for _, manifest := range o.Ignition.Manifests.Items {
+		texts = append(texts, manifest.Inline)
+	}
+	for _, registry := range o.Registries {
+		texts = append(texts, registry.Name)
+	}
+	return slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(text, ".dkr-ecr") })
 }
 
 func (p *plan) Write(r *report.Report, n *model.Node) family.Draft {
@@ -115,7 +137,10 @@ func checkKubelet(r *report.Report, n *model.Node) {
 		r.Warnf(report.Field("clusterCIDR"), node.CodeRequired, "without it pods get no cluster DNS; set it, or kubeletConfig.clusterDNS")
 	}
 	if density := n.KubeletOptions.AWSENILimitedPodDensity; density != nil && *density && n.Kubelet.Effective["maxPods"] == nil {
-		r.Warnf(report.Field("awsENILimitedPodDensity"), node.CodeIgnored, "these images have no table of ENI limits, so the node takes 110 pods; set kubeletConfig.maxPods")
+		r.Warnf(report.Field("awsENILimitedPodDensity"), node.CodeIgnored, "these images have no table of ENI limits, so the node takes 110 pods; set instanceType or kubeletConfig.maxPods")
+	}
+	if n.Token == "" && n.HasProviderID && !n.Kubelet.HasFlag("provider-id") {
+		r.Warnf(n.Kubelet.At("providerID"), node.CodeIgnored, "without a token the node takes its provider id from the instance's metadata; remove it")
 	}
 	if dir, given := n.Kubelet.Effective["staticPodPath"].(string); given && len(n.Options.Ignition.StaticPods) > 0 {
 		host.CheckPath(r, n.Kubelet.At("staticPodPath"), strings.TrimSuffix(dir, "/"), host.Linux)
@@ -142,38 +167,4 @@ func kubeletVersion(r *report.Report, m *model.Machine) kubelet.Minor {
 		r.Errorf(at, node.CodeVersion, "the ignition family needs Kubernetes 1.%d or later", int(oldestKubelet))
 	}
 	return running
-}
-
-func (b *builder) downloadKubelet(install *node.KubeletInstall, at report.Place) {
-	arch := cmp.Or(install.Arch, "amd64")
-	if arch != "amd64" && arch != "arm64" {
-		b.Errorf(at.Child("arch"), node.CodeInvalid, "%q must be amd64 or arm64", arch)
-	}
-	url := cmp.Or(install.URL, "https://dl.k8s.io/release/v"+strings.TrimPrefix(install.Version, "v")+"/bin/linux/"+arch+"/kubelet")
-	name, _, _ := strings.Cut(url, "?")
-	binary := file{Path: b.os.binDir + "/kubelet", Mode: 0o755, URL: url, SHA256: install.SHA256}
-	switch {
-	case strings.HasSuffix(name, ".raw") && b.Variant == node.Flatcar: // a system extension, which has kubectl too
-		binary.Path, binary.Mode = "/etc/extensions/kubernetes.raw", host.Public
-		b.hasKubectl = true
-	case strings.HasSuffix(name, ".raw"), strings.HasSuffix(name, "gz"), strings.HasSuffix(name, ".rpm"):
-		b.Errorf(at.Child("url"), node.CodeInvalid, "must be the kubelet binary itself, or on Flatcar a .raw system extension")
-	case strings.HasPrefix(url, "https://") && strings.HasSuffix(url, "/kubelet"):
-		b.kubectlURL = strings.TrimSuffix(url, "kubelet") + "kubectl"
-	}
-	b.download(binary, at, strings.HasPrefix(url, "http://"))
-}
-
-var sha256Hex = regexp.MustCompile(`^[0-9a-fA-F]{64}$`)
-
-// download adds a file that Ignition fetches, with its own retries, proxy and CAs.
-func (b *builder) download(f file, at report.Place, needsChecksum bool) {
-	if !quote.SystemdWord.Covers(f.URL) || httpurl.Parse(f.URL) == nil && !strings.HasPrefix(f.URL, "s3://") {
-		b.Errorf(at.Child("url"), node.CodeInvalid, "must be an https, http or s3 URL")
-	}
-	if (needsChecksum || f.SHA256 != "") && !sha256Hex.MatchString(f.SHA256) {
-		b.Errorf(at.Child("sha256"), node.CodeInvalid, "must be the file's SHA-256, as 64 hex digits")
-	}
-	f.SHA256 = strings.ToLower(f.SHA256)
-	b.Files = append(b.Files, f)
 }

@@ -14,16 +14,23 @@ type layout struct {
 	Spec    string
 	Runtime node.Runtime
 
-	IAM, IPv6, Cgroupfs               bool
+	IAM, IPv6, Cgroupfs, SELinuxLabels bool
+	// ReadsIdentity is set when kubelet gets flags from the instance's metadata.
+	ReadsIdentity, SetsProviderID bool
+	// CloudManaged gives kubelet the name, address and flag that the AWS cloud controller expects.
+	CloudManaged bool
+	DualStackECR bool
+
 	HasEnvironment, HasCAs, HasLogins bool
 	AppliesManifests, ReportsProgress bool
 
 	Proxy     *host.Proxy
 	CASources []string
-	// Pre and Post are the paths of scripts.
-	Pre, Post []string
-	Files     []file
-	Units     []node.Unit
+	Pre, Post []step
+	// RuntimeWaits is set when the runtime starts only after Pre.
+	RuntimeWaits bool
+	Files        []file
+	Units        []node.Unit
 }
 
 // file has its content at a URL, or in Inline.
@@ -54,6 +61,8 @@ var (
 	environmentDropin  = fromLayout("environment-dropin.conf")
 	awsIdentity        = fromLayout("aws-identity.sh")
 	credentialProvider = fromLayout("credential-provider.yaml")
+	runStep            = fromLayout("run-step.sh")
+	awaitKubelet       = fromLayout("await-kubelet.sh")
 	kubeletUnit        = fromLayout("kubelet.service")
 	trustUnit          = fromLayout("trust.service")
 	preUnit            = fromLayout("pre-bootstrap.service")
@@ -76,12 +85,18 @@ func (l *layout) fixedFiles() []file {
 	if l.Runtime == node.CRIO {
 		add("/etc/crio/crio.conf.d/50-userdata.conf", host.Public, crioConfig)
 	} else {
-		add("/etc/containerd/config.toml", host.Public, containerdConfig)
+		add(containerdConfigPath, host.Public, containerdConfig)
 	}
 	if l.HasEnvironment {
 		add("/etc/systemd/system/service.d/10-userdata-environment.conf", host.Public, environmentDropin)
 	}
-	if l.IAM {
+	if len(l.Pre)+len(l.Post) > 0 {
+		add(linux.StateDir+"/run-step", host.Executable, runStep)
+	}
+	if len(l.Post) > 0 || l.ReportsProgress {
+		add(linux.StateDir+"/await-kubelet", host.Executable, awaitKubelet)
+	}
+	if l.ReadsIdentity {
 		add(linux.StateDir+"/aws-identity", host.Executable, awsIdentity)
 		add("/etc/kubernetes/credential-provider.yaml", host.Public, credentialProvider)
 	}
@@ -92,7 +107,7 @@ func (l *layout) fixedFiles() []file {
 func (l *layout) fixedUnits() []unit {
 	runtime := unit{name: string(l.Runtime) + ".service"}
 	if l.Runtime == node.Containerd {
-		runtime.dropins = map[string]string{"10-userdata.conf": containerdDropin(l)}
+		runtime.dropins = map[string]string{containerdDropinName: containerdDropin(l)}
 	}
 	units := []unit{runtime, {
 		name: "kubelet.service", contents: kubeletUnit(l),

@@ -1,0 +1,103 @@
+package boot
+
+import (
+	"testing"
+
+	"github.com/userdataserver/userdata-server/e2e/internal/expect"
+	"github.com/userdataserver/userdata-server/e2e/internal/harness"
+)
+
+func newFlatcar(t *testing.T) *harness.Machine {
+	t.Helper()
+	t.Parallel()
+	return harness.NewMachine(t, harness.Flatcar)
+}
+
+func TestIgnitionRetriesOnlyTheFailedStep(t *testing.T) {
+	m := newFlatcar(t)
+	m.Boot(harness.Render(t, "ignition", `preBootstrap: [mark A, "mark B; test -e /etc/repaired", mark C]`))
+	expect.Equal(t, "first boot", m.Steps("kubelet"), []string{"A", "B"})
+
+	m.WriteFile("/etc/repaired", "", 0o644)
+	m.Reboot()
+	expect.Equal(t, "both boots", m.Steps("kubelet"), []string{"A", "B", "B", "C", "kubelet"})
+}
+
+func TestIgnitionJoinsAfterAStepThatReboots(t *testing.T) {
+	for name, step := range map[string]string{
+		"returning at once": "reboot",
+		"waiting":           "systemctl reboot; sleep 100",
+		"forced":            "systemctl reboot --force; sleep 100",
+		"from a file":       "/opt/bin/upgrade",
+	} {
+		t.Run(name, func(t *testing.T) {
+			m := newFlatcar(t)
+			m.Boot(harness.Render(t, "ignition", `
+files: [{path: /opt/bin/upgrade, mode: "0755", content: "#!/bin/sh\nreboot; sleep 100"}]
+preBootstrap: ["mark A; touch /run/first-boot", "mark B; `+step+`", "test ! -e /run/first-boot; mark C"]`))
+			expect.Equal(t, "steps", m.Steps("kubelet"), []string{"A", "B", "C", "kubelet"})
+			expect.Equal(t, "boots", m.Boots(), 2)
+		})
+	}
+}
+
+func TestIgnitionGoesOnAfterAPostBootstrapReboot(t *testing.T) {
+	m := newFlatcar(t)
+	m.Boot(harness.Render(t, "ignition", `postBootstrap: [mark A, "reboot; sleep 100", mark B]`))
+	expect.Equal(t, "steps", m.Steps("kubelet"), []string{"kubelet", "A", "kubelet", "B"})
+	expect.Equal(t, "boots", m.Boots(), 2)
+}
+
+func TestIgnitionRepeatsAStepThatAnOutsideRebootCutShort(t *testing.T) {
+	m := newFlatcar(t)
+	m.Start(harness.Render(t, "ignition", `preBootstrap: [mark A, "if [ ! -e /etc/began ]; then touch /etc/began; sleep 600; fi; mark B"]`))
+	m.WaitFor("the step to begin", func() bool { return m.Exists("/etc/began") })
+	m.Reboot()
+	expect.Equal(t, "steps", m.Steps("kubelet"), []string{"A", "B", "kubelet"})
+}
+
+func TestIgnitionEndsARebootLoopThatItCannotForesee(t *testing.T) {
+	m := newFlatcar(t)
+	m.StandInWith("vendor-tool", "reboot; sleep 100")
+	m.Boot(harness.Render(t, "ignition", `preBootstrap: [vendor-tool]`))
+	expect.Equal(t, "steps", m.Steps("vendor-tool", "kubelet"), []string{"vendor-tool", "vendor-tool", "kubelet"})
+}
+
+func TestIgnitionWaitsForKubeletToStayUp(t *testing.T) {
+	m := newFlatcar(t)
+	m.StandInWith("kubelet", "if [[ ! -e /etc/repaired ]]; then sleep 3; exit 1; fi\n"+harness.KeepRunning)
+	m.StandInWith("kubectl", `if [[ $2 == get ]]; then test -e /etc/registered; else mark report; fi`)
+	m.Start(harness.Render(t, "ignition", "postBootstrap: [mark post]\nignition: {reportProgress: true}"))
+	m.WaitFor("kubelet's third start", func() bool { return len(m.Calls("kubelet")) >= 3 })
+	expect.Equal(t, "steps while kubelet crashes", m.Steps(), nil)
+
+	m.WriteFile("/etc/repaired", "", 0o644)
+	m.WaitFor("a second look for the Node", func() bool { return len(m.Calls("kubectl")) >= 2 || len(m.Steps()) > 1 })
+	expect.Equal(t, "steps with no Node", m.Steps(), []string{"post"})
+
+	m.WriteFile("/etc/registered", "", 0o644)
+	m.Wait()
+	expect.Equal(t, "steps", m.Steps(), []string{"post", "report"})
+}
+
+func TestIgnitionStartsTheRuntimeWithTheStepsConfig(t *testing.T) {
+	const edit = "sleep 1; echo '# edited' >> /etc/containerd/config.toml"
+	for name, c := range map[string]struct {
+		step string
+		want []string
+	}{
+		"a plain edit":            {edit, []string{"edited", "kubelet"}},
+		"an edit by a file":       {"/opt/bin/edit", []string{"original", "edited", "kubelet"}},
+		"a step that needs it up": {"systemctl start containerd", []string{"original", "kubelet"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			m := newFlatcar(t)
+			m.StandInWith("containerd", "if grep -q edited /etc/containerd/config.toml; then mark edited; else mark original; fi\n"+
+				"systemd-notify --ready\n"+harness.KeepRunning)
+			m.Boot(harness.Render(t, "ignition", `
+files: [{path: /opt/bin/edit, mode: "0755", content: "#!/bin/sh\nsystemctl start containerd; `+edit+`"}]
+preBootstrap: ["`+c.step+`"]`))
+			expect.Equal(t, "steps", m.Steps("kubelet"), c.want)
+		})
+	}
+}

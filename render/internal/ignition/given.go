@@ -1,0 +1,93 @@
+package ignition
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/userdataserver/userdata-server/render/internal/model"
+	"github.com/userdataserver/userdata-server/render/internal/report"
+	"github.com/userdataserver/userdata-server/render/internal/shell"
+	"github.com/userdataserver/userdata-server/render/node"
+)
+
+// given is all that the user puts on the node, by the request's fields or by custom data.
+type given struct {
+	entries []entry
+	units   []givenUnit
+	mounts  []string
+	// commands are those of the steps, of the scripts among the files, and of the units.
+	commands []shell.Command
+}
+
+func collectGiven(m *model.Machine, customs []*customData, units []node.Unit) given {
+	var g given
+	for _, custom := range customs {
+		g.entries, g.units, g.mounts = append(g.entries, custom.entries...), append(g.units, custom.units...), append(g.mounts, custom.mounts...)
+	}
+	for _, file := range m.Host.Files {
+		g.entries = append(g.entries, entry{File: file, kind: regularFile})
+	}
+	for i, u := range units {
+		g.units = append(g.units, givenUnit{Unit: u, at: report.Field("ignition.units").Index(i)})
+	}
+
+	for _, step := range slices.Concat(m.Host.Pre, m.Host.Post) {
+		g.commands = append(g.commands, step.Parsed.Commands...)
+	}
+	for i, e := range g.entries {
+		if strings.HasPrefix(e.Content, "#!") && shell.IsShell(e.Content) {
+			g.entries[i].commands, _ = shell.Parse(e.Content) // those before a syntax error are all that run
+			g.commands = append(g.commands, g.entries[i].commands...)
+		}
+	}
+	for _, u := range g.units {
+		for _, line := range u.commandLines() {
+			commands, _ := shell.Parse(line)
+			g.commands = append(g.commands, commands...)
+		}
+	}
+	return g
+}
+
+// programDirs are the writable folders on the PATH of our units.
+var programDirs = []string{"/opt/bin", "/usr/local/sbin", "/usr/local/bin", "/var/opt/bin", "/var/usrlocal/bin"}
+
+// installers are the commands that are taken to install a program if they name it.
+var installers = []string{"install", "cp", "mv", "ln", "chmod", "tar", "rpm-ostree", "dnf"}
+
+// has reports whether the user writes something of their own at a path.
+func (g *given) has(file string) bool {
+	return slices.ContainsFunc(g.entries, func(e entry) bool { return e.Path == file && !e.amends })
+}
+
+// hasProgram reports whether a file or link of the user's puts a program on the PATH.
+func (g *given) hasProgram(name string) bool {
+	return slices.ContainsFunc(g.entries, func(e entry) bool {
+		executable := e.kind == link || e.kind == regularFile && e.Mode&0o100 != 0
+		return executable && path.Base(e.Path) == name && slices.Contains(programDirs, path.Dir(e.Path))
+	})
+}
+
+// installs reports whether the user provides a program, by a file or by a command.
+func (g *given) installs(name string) bool {
+	return g.hasProgram(name) || slices.ContainsFunc(g.commands, func(c shell.Command) bool {
+		return slices.Contains(installers, c.Name()) && slices.ContainsFunc(c.Args[1:], func(arg string) bool {
+			// A package's name may go on with its version.
+			version, named := strings.CutPrefix(path.Base(arg), name)
+			return named && (version == "" || (c.Name() == "rpm-ostree" || c.Name() == "dnf") && strings.ContainsAny(version, "0123456789"))
+		})
+	})
+}
+
+// hasExtension reports whether the user adds a system extension whose name starts so.
+func (g *given) hasExtension(name string) bool {
+	return slices.ContainsFunc(g.entries, func(e entry) bool {
+		return strings.HasPrefix(e.Path, "/etc/extensions/"+name) || strings.HasPrefix(e.Path, "/var/lib/extensions/"+name)
+	})
+}
+
+// defines reports whether the user writes a whole unit of this name.
+func (g *given) defines(unit string) bool {
+	return g.has(unitDir+unit) || slices.ContainsFunc(g.units, func(u givenUnit) bool { return u.Name == unit && u.Contents != "" })
+}
