@@ -81,7 +81,10 @@ var blockTemplate = tmpl.New[*block]("windows/userdata.ps1.tmpl", "windows/setup
 
 // Image says how kubelet gets its settings on Windows.
 func (Family) Image(_ *report.Report, m *model.Machine) *kubelet.Platform {
-	return &kubelet.Platform{Version: m.Version, Windows: true, Defaults: imageDefaults, Flags: imageFlags, FlagBytes: flagBytes, RefuseUnknown: true}
+	return &kubelet.Platform{
+		Version: m.Version, Windows: true, Defaults: imageDefaults, Flags: imageFlags,
+		FlagBytes: flagBytes, RefuseUnknown: true, ReservesForMaxPods: true,
+	}
 }
 
 // What the bootstrap script gives kubelet, as far as the checks depend on it.
