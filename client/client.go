@@ -156,7 +156,7 @@ func (c *Client) Inspect(ctx context.Context, family string, userData []byte) (*
 func isReport(report *node.Report) bool { return report.Settings != nil }
 
 func (c *Client) postOptions(ctx context.Context, family string, options *node.Options, query url.Values) ([]byte, error) {
-	if options == nil || len(options.ProfileUserData) > 0 {
+	if options == nil || len(options.ProfileUserData) > 0 { //nolint:staticcheck // it would be dropped silently
 		return nil, errors.New("client: options must be given, without ProfileUserData, which only a server can fill")
 	}
 	if family = cmp.Or(family, options.Family); family == "" {

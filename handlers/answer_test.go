@@ -53,7 +53,8 @@ func TestLargeAnswersShareAMemoryBudget(t *testing.T) {
 		}
 		expect(t, f.get("/metrics"), 200, "userdata_requests_in_flight 51")
 		admitted := 2
-		for ; admitted < 100 && fetchSlowly(admitted).Code == http.StatusOK; admitted++ {
+		for admitted < 100 && fetchSlowly(admitted).Code == http.StatusOK {
+			admitted++
 		}
 		if admitted < 30 || admitted > 42 {
 			t.Errorf("%d different answers of 1 MB are held, in a budget of 40 MiB", admitted)
