@@ -145,12 +145,25 @@ func (c *Client) Explain(ctx context.Context, family string, options *node.Optio
 // ends up with. What is wrong with the userdata is in the report's Errors. An
 // empty family is detected.
 func (c *Client) Inspect(ctx context.Context, family string, userData []byte) (*node.Report, error) {
-	query := url.Values{}
-	if family != "" {
-		query.Set("family", family)
-	}
-	answer, err := c.post(ctx, "inspect", query, "application/octet-stream", userData)
+	answer, err := c.post(ctx, "inspect", url.Values{"family": {family}}, "application/octet-stream", userData)
 	return decode(answer, err, isReport)
+}
+
+// ImportParams say what Import makes. All are optional.
+type ImportParams struct {
+	// To is the family of the requests. The default is that of the input.
+	To       string
+	Launcher node.Launcher
+	// Strict makes an error of what can't be carried over.
+	Strict bool
+}
+
+// Import turns userdata, or another tool's file, into requests. Several objects
+// combine when they are given as one YAML stream.
+func (c *Client) Import(ctx context.Context, data []byte, params ImportParams) (*node.Imported, error) {
+	query := url.Values{"to": {params.To}, "launcher": {string(params.Launcher)}, "strict": {strconv.FormatBool(params.Strict)}}
+	answer, err := c.post(ctx, "import", query, "application/octet-stream", data)
+	return decode(answer, err, func(imported *node.Imported) bool { return imported.Requests != nil })
 }
 
 func isReport(report *node.Report) bool { return report.Settings != nil }

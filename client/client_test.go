@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -165,4 +166,35 @@ func TestImports(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestExplainInspectAndImport(t *testing.T) {
+	server := httptest.NewServer(handlers.New(handlers.Config{
+		Pipeline: pipeline.New(pipeline.Config{}), MaxConcurrent: 1, Metrics: handlers.NewMetrics("test"), Log: slog.New(slog.DiscardHandler),
+	}).Handler(handlers.AllRoutes))
+	defer server.Close()
+	c := newClient(t, client.Config{URL: server.URL})
+	request, err := os.ReadFile("../examples/eks.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	options, _ := render.Parse(request)
+	options.Family, options.Labels = "eks", map[string]string{"team": "payments"}
+	expectLabel := func(report *node.Report, err error) {
+		t.Helper()
+		if err != nil || !slices.ContainsFunc(report.Settings, func(s node.Setting) bool { return s.Path == "labels[team]" && s.Value == "payments" }) {
+			t.Errorf("got %+v, %v", report, err)
+		}
+	}
+	expectLabel(c.Explain(t.Context(), "", options, client.Params{}))
+	envelope, err := c.Render(t.Context(), "", options, client.Params{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	expectLabel(c.Inspect(t.Context(), "", []byte(envelope.UserData)))
+	imported, err := c.Import(t.Context(), []byte(envelope.UserDataBase64), client.ImportParams{})
+	if err != nil || len(imported.Requests) != 1 {
+		t.Fatalf("got %+v, %v", imported, err)
+	}
+	expectLabel(c.Explain(t.Context(), "", imported.Requests[0].Request, client.Params{}))
 }

@@ -79,6 +79,8 @@ func (s *Server) Handler(routes Routes) chi.Router {
 	}
 	if routes&APIRoutes != 0 {
 		router.Post("/v1/userdata/{family}", s.serve("userdata", s.userdata))
+		router.Post("/v1/inspect", s.serve("inspect", s.inspect))
+		router.Post("/v1/import", s.serve("import", s.importFile))
 	}
 	get(APIRoutes, "/", s.index)
 	get(APIRoutes, "/v1/families", families)

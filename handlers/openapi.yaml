@@ -83,11 +83,11 @@ paths:
           content: &problem
             application/problem+json:
               schema: {$ref: "#/components/schemas/Problem"}
-        "401": {description: Unknown caller., content: *problem}
+        "401": &unknownCaller {description: Unknown caller., content: *problem}
         "403": {description: The caller may not have a secret or a profile., content: *problem}
         "404": {description: Unknown family., content: *problem}
-        "408": {description: The body took too long to arrive., content: *problem}
-        "413": {description: The body is over 1 MiB., content: *problem}
+        "408": &timeout {description: The body took too long to arrive., content: *problem}
+        "413": &tooLarge {description: The body is over 1 MiB., content: *problem}
         "422": {description: "Invalid options, output over maxSize, or a secret that is missing or denied by AWS.", content: *problem}
         "503": &unavailable
           description: Overload, Secrets Manager or the Kubernetes API can't be reached, or the audit log can't be written.
@@ -96,6 +96,67 @@ paths:
               required: true
               schema: {type: integer}
           content: *problem
+  /v1/inspect:
+    post:
+      operationId: inspect
+      summary: Read userdata as the node would, repairing nothing. Nothing in it is run or fetched.
+      security: [{}, {bearer: []}]
+      parameters:
+        - name: family
+          in: query
+          description: The family of the node that gets the userdata. Without it, the family is detected.
+          schema: {$ref: "#/components/schemas/FamilyName"}
+      requestBody:
+        required: true
+        description: Userdata, raw, base64 or gzip, or the JSON of aws ec2 describe-instance-attribute or describe-launch-template-versions.
+        content: &anything {application/octet-stream: {}}
+      responses:
+        "200":
+          description: The node's settings. What is wrong with the userdata is in errors.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Report"}
+        "400": &badQuery {description: The query can't be read or the body was cut short., content: *problem}
+        "401": *unknownCaller
+        "408": *timeout
+        "413": *tooLarge
+        "503": *unavailable
+  /v1/import:
+    post:
+      operationId: import
+      summary: Turn userdata or another tool's files into requests.
+      security: [{}, {bearer: []}]
+      parameters:
+        - name: to
+          in: query
+          description: The family of the requests. The default is that of the input.
+          schema: {$ref: "#/components/schemas/FamilyName"}
+        - name: launcher
+          in: query
+          description: The launcher of the requests.
+          schema: {type: string, enum: [self, managed-node-group, karpenter]}
+        - name: strict
+          in: query
+          description: What can't be carried over is an error.
+          schema: {type: boolean, default: false}
+      requestBody:
+        required: true
+        description: >-
+          Userdata, the output of aws eks describe-cluster, a kubeconfig, an EC2NodeClass, a NodePool or an eksctl ClusterConfig.
+          Several objects combine when sent as one YAML stream.
+        content: *anything
+      responses:
+        "200":
+          description: A request for each pool. What wasn't carried over has the warning not-carried.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Imported"}
+        "400": *badQuery
+        "401": *unknownCaller
+        "408": *timeout
+        "413": *tooLarge
+        "422": {description: The body can't be imported., content: *problem}
+        "503": *unavailable
   /v1/boot/{token}:
     get:
       operationId: boot

@@ -31,7 +31,8 @@ type schema = map[string]any
 var (
 	inputs  = []reflect.Type{reflect.TypeFor[node.Options](), reflect.TypeFor[profiles.File]()}
 	answers = []reflect.Type{
-		reflect.TypeFor[node.Envelope](), reflect.TypeFor[node.Problem](), reflect.TypeFor[node.Report](), reflect.TypeFor[render.Family](),
+		reflect.TypeFor[node.Envelope](), reflect.TypeFor[node.Problem](), reflect.TypeFor[node.Report](), reflect.TypeFor[node.Imported](),
+		reflect.TypeFor[render.Family](),
 	}
 	// sources are the packages of those types.
 	sources = []string{"../../../render/node", "../../../render", "../profiles"}

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"net/url"
@@ -120,6 +121,46 @@ func ParseQuery(values url.Values) (Query, error) {
 	depends("namespace", q.Format == CAPI, false, "format=capi")
 	depends("expiresAt", q.Pointer, true, "delivery=pointer")
 	return q, queryError(errs)
+}
+
+// InspectQuery is the query of /v1/inspect.
+type InspectQuery struct {
+	// Family is empty when it is to be detected.
+	Family string
+}
+
+var inspectParameters = map[string]func(*InspectQuery, string) string{
+	"family": func(q *InspectQuery, value string) string { return parseFamily(&q.Family, value) },
+}
+
+// ParseInspectQuery is as strict as ParseQuery.
+func ParseInspectQuery(values url.Values) (q InspectQuery, err error) {
+	err = queryError(setParameters(&q, inspectParameters, values))
+	return q, err
+}
+
+var importParameters = map[string]func(*render.ImportParams, string) string{
+	"to": func(q *render.ImportParams, value string) string { return parseFamily(&q.To, value) },
+	"launcher": func(q *render.ImportParams, value string) string {
+		q.Launcher = node.Launcher(value)
+		return oneOf(cmp.Or(q.Launcher, node.Self), node.Self, node.ManagedNodeGroup, node.Karpenter)
+	},
+	"strict": func(q *render.ImportParams, value string) string { return parseBool(&q.Strict, value) },
+}
+
+// ParseImportQuery is as strict as ParseQuery.
+func ParseImportQuery(values url.Values) (q render.ImportParams, err error) {
+	err = queryError(setParameters(&q, importParameters, values))
+	return q, err
+}
+
+// parseFamily takes an empty value as none.
+func parseFamily(target *string, value string) string {
+	var err error
+	if *target, err = render.FamilyName(value); err != nil && value != "" {
+		return err.Error()
+	}
+	return ""
 }
 
 func setParameters[Q any](q *Q, setters map[string]func(*Q, string) string, values url.Values) (errs []node.Finding) {

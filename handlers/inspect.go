@@ -1,0 +1,51 @@
+package handlers
+
+import (
+	"context"
+	"errors"
+	"net/http"
+
+	"github.com/userdataserver/userdata-server/internal/base/jsonenc"
+	"github.com/userdataserver/userdata-server/internal/server/pipeline"
+	"github.com/userdataserver/userdata-server/render"
+	"github.com/userdataserver/userdata-server/render/node"
+)
+
+// inspect answers 200 whatever is wrong with the userdata: the report says what.
+func (s *Server) inspect(x *exchange) error {
+	query, err := readRequest(s, x, pipeline.ParseInspectQuery)
+	if err != nil {
+		return err
+	}
+	return s.inQueue(x, func(context.Context) error {
+		report, err := s.config.Pipeline.Renderer().Inspect(x.body, query.Family)
+		if err != nil {
+			return newProblem(http.StatusBadRequest, err.Error())
+		}
+		_ = x.setFamily(report.Family) // it stays unknown if none was detected
+		x.answer, x.contentType = jsonenc.Indented(report), "application/json"
+		return nil
+	})
+}
+
+func (s *Server) importFile(x *exchange) error {
+	params, err := readRequest(s, x, pipeline.ParseImportQuery)
+	if err != nil {
+		return err
+	}
+	_ = x.setFamily(params.To) // it stays unknown if none is given
+	return s.inQueue(x, func(context.Context) error {
+		imported, err := s.config.Pipeline.Renderer().Import([]render.ImportFile{{Data: x.body}}, params)
+		if invalid, ok := errors.AsType[*node.InvalidError](err); ok {
+			return pipeline.Refusal(invalid.Findings)
+		}
+		if err != nil {
+			return newProblem(http.StatusBadRequest, err.Error())
+		}
+		if _, err := jsonenc.Compact(imported); err != nil {
+			return newProblem(http.StatusUnprocessableEntity, "a request would hold binary content, which JSON can't; use the import command")
+		}
+		x.answer, x.contentType = jsonenc.Indented(imported), "application/json"
+		return nil
+	})
+}
