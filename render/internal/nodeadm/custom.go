@@ -6,43 +6,12 @@ import (
 	"github.com/userdataserver/userdata-server/render/internal/cloudinit"
 	"github.com/userdataserver/userdata-server/render/internal/customdata"
 	"github.com/userdataserver/userdata-server/render/internal/model"
-	"github.com/userdataserver/userdata-server/render/internal/script"
 	"github.com/userdataserver/userdata-server/render/node"
 )
 
 var dialect = cloudinit.Dialect{
 	Takes:           "a NodeConfig, a script starting with #!, YAML starting with #cloud-config, or MIME multipart of those",
 	TakesNodeConfig: true,
-	Traps: []script.Trap{
-		{
-			Text: "/etc/eks/bootstrap.sh", Code: node.CodeCallsBootstrap,
-			Message: "on AL2023 bootstrap.sh only fails; remove the call, and give its arguments as the request's options",
-		},
-		{
-			Text: "nodeadm init", Code: node.CodeCallsBootstrap,
-			Message: "the image runs nodeadm init itself, and a second run can undo the first; remove the call",
-		},
-		{
-			Text: "kubelet-config.json", Code: node.CodeMigration,
-			Message: "AL2023 has no kubelet-config.json; use kubeletConfig, or spec.kubelet.config in a NodeConfig",
-		},
-		{
-			Text: "KUBELET_EXTRA_ARGS", Code: node.CodeMigration,
-			Message: "AL2023 doesn't read KUBELET_EXTRA_ARGS; use kubeletFlags, labels and taints",
-		},
-		{
-			Text: "containerd", With: []string{"/etc/eks/containerd/containerd-config.toml", "/etc/containerd/config.toml"}, Code: node.CodeMigration,
-			Message: "nodeadm writes containerd's config after all scripts; use spec.containerd.config in a NodeConfig, or registries",
-		},
-		{
-			Text: "amazon-linux-extras", Code: node.CodeMigration,
-			Message: "AL2023 has no amazon-linux-extras; use dnf",
-		},
-		{
-			Text: "systemctl", With: []string{"start kubelet"}, Code: node.CodeMigration,
-			Message: "scripts run before nodeadm has set up kubelet; use postBootstrap for what must come after",
-		},
-	},
 }
 
 // customData is one piece of custom data. Its parts reach the node as they are.
@@ -77,7 +46,7 @@ func (Family) ParseCustom(c *customdata.Input) model.Custom {
 			if c.Exhausted() {
 				return nil
 			}
-			if config := parseNodeConfig(c, single); config != nil {
+			if config := parseNodeConfig(c, single.Doc, single.Body); config != nil {
 				custom.parts, custom.configs = append(custom.parts, single), append(custom.configs, config)
 			}
 		}

@@ -1,67 +1,63 @@
 package nodeadm
 
 import (
+	"slices"
+
 	"github.com/userdataserver/userdata-server/render/internal/cloudinit"
 	"github.com/userdataserver/userdata-server/render/internal/host"
 	"github.com/userdataserver/userdata-server/render/internal/linux"
-	"github.com/userdataserver/userdata-server/render/internal/model"
-	"github.com/userdataserver/userdata-server/render/internal/report"
 	"github.com/userdataserver/userdata-server/render/internal/tmpl"
-	"github.com/userdataserver/userdata-server/render/node"
 )
 
-var (
-	gateTemplate   = tmpl.New[struct{}]("nodeadm/gate.conf.tmpl")
-	postTemplate   = tmpl.New[[]host.File]("nodeadm/post-bootstrap.service.tmpl")
-	scriptTemplate = tmpl.New[*cloudinit.Setup]("nodeadm/ready.sh.tmpl", cloudinit.Helpers)
-)
-
-var distribution = func() *linux.Distribution {
-	d := linux.AmazonLinux("AL2023")
-	d.Rewritten = map[string]report.Known{
-		"/etc/containerd/config.toml":         "spec.containerd.config in a NodeConfig in customUserData",
-		"/etc/eks/kubelet/environment":        "kubeletFlags",
-		"/etc/kubernetes/kubelet/config.json": "kubeletConfig",
-		"/etc/kubernetes/pki/ca.crt":          "caBundle",
-		"/var/lib/kubelet/kubeconfig":         "clusterName and clusterEndpoint",
-	}
-	return d
-}()
-
-// planSetup returns the host's set-up and the script that runs last, if any.
-//
-// nodeadm-run starts kubelet after cloud-init whether or not any script failed,
-// so a drop-in holds it back until the last script has left its marker.
-func planSetup(r *report.Report, m *model.Machine) (*cloudinit.Setup, string) {
-	warnOfLimits(r, m.Host)
-	setup := cloudinit.NewSetup(r, m, distribution)
-	if !setup.HasScript() && len(setup.Pre)+len(setup.Post) == 0 {
-		return setup, ""
-	}
-	setup.Early = []host.File{{
-		Path: "/etc/systemd/system/nodeadm-run.service.d/10-userdata-gate.conf", Mode: host.Public, Content: gateTemplate.Fill(struct{}{}),
-	}}
-	if len(setup.Post) > 0 {
-		setup.Early = append(setup.Early, host.File{
-			Path: "/etc/systemd/system/userdata-post-bootstrap.service", Mode: host.Public, Content: postTemplate.Fill(setup.Post),
-		})
-	}
-	return setup, scriptTemplate.Fill(setup)
+// installation is what the script that installs the steps is filled from.
+type installation struct {
+	*cloudinit.Setup
+	Steps []host.File
 }
 
-func warnOfLimits(r *report.Report, h *host.Host) {
-	if len(h.CAs) > 0 {
-		r.Warnf(report.Field("trustedCAs"), node.CodeLimitation,
-			"AL2023 installs these after nodeadm's first call to EC2; if that call needs them, reach EC2 through a VPC endpoint in noProxy, "+
-				"turn on the InstanceIdNodeName feature gate, or build them into the image")
+var (
+	gateTemplate    = tmpl.New[*cloudinit.Setup]("nodeadm/gate.conf.tmpl")
+	postTemplate    = tmpl.New[struct{}]("nodeadm/post-bootstrap.service.tmpl")
+	readyTemplate   = tmpl.New[*cloudinit.Setup]("nodeadm/ready.sh.tmpl", cloudinit.Helpers)
+	runnerTemplate  = tmpl.New[*cloudinit.Setup]("nodeadm/run-steps.sh.tmpl", cloudinit.Helpers)
+	installTemplate = tmpl.New[installation]("nodeadm/install-steps.sh.tmpl", cloudinit.Helpers)
+)
+
+const (
+	runnerPath = linux.StateDir + "/run-steps"
+	runPre     = "#!/bin/bash\nexec " + runnerPath + " pre-bootstrap\n"
+	// installName sorts after the set-up script's name, and before those of unnamed parts.
+	installName = "0-userdata-steps"
+)
+
+// withSetup returns the custom data's parts between the host's set-up and the steps.
+//
+// nodeadm-run starts kubelet after cloud-init whether or not any script failed,
+// so a drop-in holds it back until preBootstrap has left its marker.
+func (c *checker) withSetup() []cloudinit.Part {
+	setup := cloudinit.NewSetup(c.Report, c.Machine, c.distribution())
+	if !setup.HasScript() && len(setup.Pre)+len(setup.Post) == 0 {
+		return setup.Parts(c.Report, c.parts, "")
 	}
-	if h.Proxy == nil {
-		return
+	setup.Early = []host.File{{
+		Path: "/etc/systemd/system/nodeadm-run.service.d/10-userdata-gate.conf", Mode: host.Public, Content: gateTemplate.Fill(setup),
+	}}
+	// The form below would serve every request, but changed bytes replace nodes.
+	if len(setup.Post) == 0 && !c.reboots() {
+		return setup.Parts(c.Report, c.parts, readyTemplate.Fill(setup))
 	}
-	r.Warnf(report.Field("proxy"), node.CodeLimitation,
-		"images before v20251007 ignore nodeadm's environment field, so their first call to EC2 goes without the proxy; use a newer image")
-	if h.Proxy.HasPassword {
-		r.Warnf(report.Field("proxy"), node.CodeLimitation,
-			"nodeadm logs its environment, the proxy's password included; prefer a proxy that admits nodes by address")
+	if len(setup.Post) > 0 {
+		setup.Early = append(setup.Early, host.File{
+			Path: "/etc/systemd/system/userdata-post-bootstrap.service", Mode: host.Public, Content: postTemplate.Fill(struct{}{}),
+		})
 	}
+	// cloud-init runs users' scripts at the first boot only, even if a reboot cuts
+	// them short. Its per-boot folder carries on from there.
+	steps := slices.Concat(setup.Pre, setup.Post, []host.File{
+		{Path: runnerPath, Mode: host.Executable, Content: runnerTemplate.Fill(setup)},
+		{Path: "/var/lib/cloud/scripts/per-boot/zz-userdata-steps", Mode: host.Executable, Content: runPre},
+	})
+	setup.Own = steps
+	install := cloudinit.NewPart(cloudinit.TypeScript, installTemplate.Fill(installation{setup, steps})).Named(installName)
+	return setup.Parts(c.Report, append([]cloudinit.Part{install}, c.parts...), runPre)
 }

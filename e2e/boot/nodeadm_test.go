@@ -1,0 +1,134 @@
+package boot
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/userdataserver/userdata-server/e2e/internal/expect"
+	"github.com/userdataserver/userdata-server/e2e/internal/harness"
+)
+
+func bootNodeadm(t *testing.T, options string) *harness.Machine {
+	t.Helper()
+	t.Parallel()
+	machine := harness.NewMachine(t, harness.AL2023)
+	machine.Boot(harness.Render(t, "nodeadm", options))
+	return machine
+}
+
+func TestNodeadmPostBootstrapKeepsEarlierWork(t *testing.T) {
+	machine := bootNodeadm(t, `
+preBootstrap: ["echo ' ' >>/etc/kubernetes/kubelet/config.json; cp /etc/kubernetes/kubelet/config.json /run/edited"]
+postBootstrap: ["sleep 3000 >/dev/null 2>&1 & echo $! >/run/background", "systemctl is-active kubelet; mark post"]`)
+
+	expect.Equal(t, "steps", machine.Steps("nodeadm-config", "nodeadm-run"), []string{"nodeadm-config", "nodeadm-run", "post"})
+	expect.Equal(t, "the edited file", machine.ReadFile("/etc/kubernetes/kubelet/config.json"), machine.ReadFile("/run/edited"))
+	expect.Equal(t, "the background process", strings.TrimSpace(machine.Bash(`ps -o args= "$(</run/background)"`).Stdout), "sleep 3000")
+}
+
+func TestNodeadmJoinsAfterACustomScriptReboots(t *testing.T) {
+	machine := bootNodeadm(t, `
+files: [{path: /etc/note, content: x}]
+customUserData: "#!/bin/bash\nmark custom\nreboot\nsleep 100\n"`)
+
+	expect.Equal(t, "steps", machine.Steps("nodeadm-run"), []string{"custom", "nodeadm-run"})
+	expect.Equal(t, "boots", machine.Boots(), 2)
+	expect.Equal(t, "kubelet", machine.State("kubelet"), "active")
+	expect.Equal(t, "the file", machine.ReadFile("/etc/note"), "x")
+}
+
+func TestNodeadmPostBootstrapFollowsPowerState(t *testing.T) {
+	machine := bootNodeadm(t, `
+preBootstrap: [touch /run/first-boot]
+postBootstrap: ["test ! -e /run/first-boot; systemctl is-active kubelet; mark post"]
+customUserData: "#cloud-config\npower_state: {mode: reboot, condition: sleep 5}\n"`)
+
+	expect.Equal(t, "steps", machine.Steps(), []string{"post"})
+	expect.Equal(t, "boots", machine.Boots(), 2)
+	expect.Equal(t, "failed units", machine.FailedUnits(), []string{})
+}
+
+// reboot returns at once, so the first step ends well while the node is going down.
+func TestNodeadmStepsResumeAfterReboots(t *testing.T) {
+	machine := bootNodeadm(t, `
+preBootstrap:
+  - mark A; touch /run/A; reboot
+  - test ! -e /run/A; mark B; systemctl reboot; sleep 100
+  - mark C
+postBootstrap: [mark D; reboot; sleep 100, mark E]`)
+
+	expect.Equal(t, "steps", machine.Steps("nodeadm-run"), []string{"A", "B", "C", "nodeadm-run", "D", "nodeadm-run", "E"})
+	expect.Equal(t, "boots", machine.Boots(), 4)
+	expect.Equal(t, "failed units", machine.FailedUnits(), []string{})
+}
+
+func TestNodeadmStaysOutWhenAStepFailsAfterAReboot(t *testing.T) {
+	machine := bootNodeadm(t, `preBootstrap: [reboot; sleep 100, mark fails; false, mark later]`)
+	machine.Reboot()
+
+	expect.Equal(t, "steps", machine.Steps("nodeadm-run"), []string{"fails"})
+	expect.Contains(t, "the log", machine.Log(), "userdata: /var/lib/userdata-server/pre-bootstrap/1 failed")
+}
+
+// asMerged adds a launcher's NodeConfig. The differential test shows that Karpenter does no more to these parts.
+func asMerged(t *testing.T, options string) []byte {
+	t.Helper()
+	const delimiter = "\n--==userdata=="
+	additions, whole := string(harness.Render(t, "nodeadm", options)), string(harness.Render(t, "nodeadm", "{}"))
+	return []byte(strings.TrimSuffix(additions, delimiter+"--\n") + whole[strings.Index(whole, delimiter):])
+}
+
+func TestNodeadmAdditionsKeepOrderAndText(t *testing.T) {
+	t.Parallel()
+	machine := harness.NewMachine(t, harness.AL2023)
+	machine.Boot(asMerged(t, `
+launcher: karpenter
+files: [{path: /etc/note, content: 文}]
+preBootstrap: [mark pre é]
+postBootstrap: [mark post]
+customUserData: |
+  MIME-Version: 1.0
+  Content-Type: multipart/mixed; boundary="B"
+
+  --B
+  Content-Type: text/cloud-boothook
+
+  #cloud-boothook
+  #!/bin/bash
+  mark boothook é
+  --B
+  Content-Type: text/x-shellscript
+  Content-Disposition: attachment; filename="zzz"
+
+  #!/bin/bash
+  mark script "$(</etc/note)" é
+  --B
+  Content-Type: text/cloud-config
+
+  runcmd: [mark runcmd 😀]
+  write_files:
+    - path: /etc/é
+      permissions: 0600
+      content: |
+        文
+        --//
+
+  --B
+  Content-Type: text/cloud-config
+
+  runcmd: [[mark, merged]]
+  --B--`))
+
+	expect.Equal(t, "steps", machine.Steps("nodeadm-run"), []string{"boothook é", "runcmd 😀", "merged", "script 文 é", "pre é", "nodeadm-run", "post"})
+	expect.Equal(t, "write_files", machine.ReadFile("/etc/é"), "文\n--//\n")
+	expect.Equal(t, "its mode", machine.Mode("/etc/é"), 0o600)
+}
+
+func TestNodeadmAdditionsHoldTheJoinBack(t *testing.T) {
+	t.Parallel()
+	machine := harness.NewMachine(t, harness.AL2023)
+	machine.Boot(asMerged(t, "{launcher: managed-node-group, preBootstrap: [mark fails; false]}"))
+
+	expect.Equal(t, "steps", machine.Steps("nodeadm-run", "kubelet"), []string{"fails"})
+	expect.Equal(t, "failed units", machine.FailedUnits(), []string{"cloud-final.service", "nodeadm-run.service"})
+}

@@ -1,0 +1,36 @@
+package nodeadm
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/userdataserver/userdata-server/internal/base/tree"
+	"github.com/userdataserver/userdata-server/render/internal/kubelet"
+	"github.com/userdataserver/userdata-server/render/internal/report"
+	"github.com/userdataserver/userdata-server/render/node"
+)
+
+// checkKubelet reports kubelet's settings that are at odds with the image.
+func (p *plan) checkKubelet(r *report.Report, settings *kubelet.Settings) {
+	if p.expression.Value != "" && settings.Effective["maxPods"] != nil {
+		r.Warnf(p.expression.At, node.CodeOverridden,
+			"maxPods in %s wins over this expression, which then only sizes kubeReserved; remove one of the two", settings.At("maxPods"))
+	}
+	if endpoint := tree.As[string](settings.Effective, "containerRuntimeEndpoint"); endpoint == "" && p.socket.Given && !isImagesSocket(p.socket.Value) {
+		r.Warnf(p.socket.At, node.CodeConflict,
+			"kubelet still looks for containerd at /run/containerd/containerd.sock; remove this, or set kubeletConfig.containerRuntimeEndpoint")
+	}
+	driver := tree.As[string](settings.Effective, "cgroupDriver")
+	switch {
+	case !p.usesRunc || p.systemdCgroup.Value == (cmp.Or(driver, "systemd") == "systemd"):
+	case driver == "cgroupfs":
+		r.Warnf(settings.At("cgroupDriver"), node.CodeConflict,
+			"containerd has SystemdCgroup = true, so kubelet either ignores this or starts no pod; remove it")
+	case p.systemdCgroup.Given:
+		r.Warnf(p.systemdCgroup.At, node.CodeConflict, "kubelet's cgroupDriver is systemd, and the two must agree; set this to true")
+	}
+}
+
+func isImagesSocket(address string) bool {
+	return strings.TrimPrefix(address, "/var") == "/run/containerd/containerd.sock"
+}
