@@ -56,7 +56,10 @@ var (
 
 // Image says what Bottlerocket sets for kubelet.
 func (Family) Image(_ *report.Report, m *model.Machine) *kubelet.Platform {
-	return &kubelet.Platform{Version: m.Version, Defaults: osDefaults, FlagBytes: anyFlag, RefuseUnknown: true}
+	return &kubelet.Platform{
+		Version: m.Version, Defaults: osDefaults, FlagBytes: anyFlag, RefuseUnknown: true,
+		FixedGates: true, HasSubordinateIDs: true, ReservesForMaxPods: true,
+	}
 }
 
 // plan is the settings table without what follows from kubelet's settings.

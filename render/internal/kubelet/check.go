@@ -88,8 +88,8 @@ func indexChecks() map[string]*fieldChecks {
 type checker struct {
 	*Settings
 	trying Minor
-	// byVersion records that the running rule has asked for the version.
-	byVersion bool
+	// sameFrom is the oldest version for which the running rule would have gone the same way.
+	sameFrom Minor
 	// found are the problems of the running rule, and problems those of all rules so far.
 	found    []problem
 	problems map[problemKey]problem
@@ -111,24 +111,33 @@ type problemKey struct {
 	format, args string
 }
 
-// version returns the version to judge by. A rule that calls it is run again for
-// each other version that the node may have.
+// version returns the version to judge by.
 func (c *checker) version() Minor {
-	c.byVersion = true
+	c.sameFrom = c.trying
 	return c.trying
 }
 
+// since reports whether the version is that one or a later one.
+func (c *checker) since(version Minor) bool {
+	if c.trying >= version {
+		c.sameFrom = max(c.sameFrom, version)
+	}
+	return c.trying >= version
+}
+
+// run runs a rule for each version that the node may have, but only once for
+// versions that the rule doesn't tell apart.
 func (c *checker) run(check func(*checker)) {
-	c.trying, c.byVersion = listed.nearest(c.platform.Version), false
-	check(c)
-	if !c.byVersion || c.platform.Version != 0 {
+	if version := c.platform.Version; version != 0 {
+		c.trying = listed.nearest(version)
+		check(c)
 		c.keepFound(listed.all())
 		return
 	}
-	c.keepFound(versionSet(0).with(c.trying))
-	for c.trying--; c.trying >= listed.oldest; c.trying-- {
+	for c.trying = listed.newest; c.trying >= listed.oldest; c.trying = c.sameFrom - 1 {
+		c.sameFrom = listed.oldest
 		check(c)
-		c.keepFound(versionSet(0).with(c.trying))
+		c.keepFound(listed.span(c.sameFrom, c.trying))
 	}
 }
 

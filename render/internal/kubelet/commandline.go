@@ -35,8 +35,12 @@ func (s *Settings) FlagsWithoutField() []Flag {
 	var flags []Flag
 	for _, layer := range s.layers {
 		for _, f := range layer.flags {
-			if f.sets == nil {
+			switch {
+			case f.sets != nil:
+			case f.hasValue:
 				flags = append(flags, Flag{f.name, f.value, f.at})
+			default:
+				flags = append(flags, Flag{f.name, "true", f.at})
 			}
 		}
 	}

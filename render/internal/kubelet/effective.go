@@ -30,6 +30,7 @@ var kubeletDefaults = tree.Map{
 	"kubeAPIBurst":                int64(100),
 	"kubeAPIQPS":                  int64(50),
 	"logging":                     tree.Map{"format": "text"},
+	"maxPods":                     int64(110),
 	"memoryManagerPolicy":         "None",
 	"port":                        int64(10250),
 	"tlsMinVersion":               "VersionTLS12",
@@ -78,7 +79,7 @@ func (c *checker) imageValue(path []string) any {
 		return found
 	}
 	for _, later := range slices.Backward(c.platform.LaterDefaults) {
-		if found := tree.Get(later.Defaults, path...); found != nil && c.version() >= later.Version {
+		if found := tree.Get(later.Defaults, path...); found != nil && c.since(later.Version) {
 			return found
 		}
 	}

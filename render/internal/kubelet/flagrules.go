@@ -3,6 +3,7 @@ package kubelet
 import (
 	"net/netip"
 	"strings"
+	"time"
 
 	"github.com/userdataserver/userdata-server/render/internal/report"
 	"github.com/userdataserver/userdata-server/render/node"
@@ -26,6 +27,14 @@ func (c *checker) checkFlag(f flag) {
 	case "exit-on-lock-contention":
 		if file := c.lastFlag("lock-file"); c.switchedOn(f.name) && (file == nil || file.value == "") {
 			c.refuse(f.at, node.CodeRequired, "kubelet refuses this without --lock-file; add that")
+		}
+	case "global-housekeeping-interval":
+		if duration, err := time.ParseDuration(f.value); err == nil && duration <= 0 {
+			c.refuse(f.at, node.CodeInvalid, "must be above zero, or kubelet panics")
+		}
+	case "topology-manager-policy-options":
+		if (f.value == "" || strings.Contains(f.value, ",") && value[string](c, "topologyManagerPolicy") != "none") && !c.since(31) {
+			c.refuse(f.at, node.CodeInvalid, oneEntry)
 		}
 	case "image-credential-provider-bin-dir":
 		c.checkNeedsFlag(f, "image-credential-provider-config")

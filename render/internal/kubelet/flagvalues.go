@@ -73,10 +73,12 @@ func parseList(f flag) []any {
 	return tree.List(strings.Split(f.value, ","))
 }
 
+const oneEntry = "kubelet takes exactly one NAME=VALUE here; repeat the flag for each option"
+
 func parseMap(r *report.Report, f flag) tree.Map {
 	pairs := splitList(f.value)
 	if f.name == cpuOptionsFlag && (f.value == "" || strings.Contains(f.value, ",")) {
-		r.Errorf(f.at, node.CodeInvalid, "kubelet takes exactly one NAME=VALUE here; repeat the flag for each option")
+		r.Errorf(f.at, node.CodeInvalid, oneEntry)
 	}
 	entries := parsePairs(r, f, pairs, f.spec.pairSeparator())
 	if f.spec.typ.Elem.Kind == schema.Bool {

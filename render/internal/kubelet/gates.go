@@ -168,9 +168,7 @@ var gatedFields = []gatedField{
 	{field: "imagePullCredentialsVerificationPolicy", gate: "KubeletEnsureSecretPulledImages", needsGate: isGiven},
 	{field: "logging.format", gate: "LoggingBetaOptions", needsGate: equals("json")},
 	{field: "logging.options.json.infoBufferSize", gate: "LoggingAlphaOptions", needsGate: isNonZeroQuantity},
-	{field: "logging.options.json.splitStream", gate: "LoggingAlphaOptions", needsGate: equals(true)},
 	{field: "logging.options.text.infoBufferSize", gate: "LoggingAlphaOptions", needsGate: isNonZeroQuantity},
-	{field: "logging.options.text.splitStream", gate: "LoggingAlphaOptions", needsGate: equals(true)},
 	{field: "memoryReservationPolicy", gate: "MemoryQoS", needsGate: equals("TieredReservation")},
 	{field: "memorySwap.swapBehavior", gate: "NodeSwap", needsGate: isGiven},
 	{field: "memoryThrottlingFactor", gate: "MemoryQoS", since: 37, needsGate: func(value any) bool { return value != 0.9 }},
@@ -201,7 +199,7 @@ func (c *checker) checkGatedField(gated gatedField, path []string) {
 	if len(c.givenGates()) == 0 && listed.gates[gated.gate].at(listed.oldest).on {
 		return // no gate here goes from on to off
 	}
-	if setting := value[any](c, path...); setting == nil || !gated.needsGate(setting) || c.version() < gated.since || c.gateOn(gated.gate) {
+	if setting := value[any](c, path...); setting == nil || !gated.needsGate(setting) || !c.since(gated.since) || c.gateOn(gated.gate) {
 		return
 	}
 	if tree.Get(c.Effective, path...) != nil {
@@ -218,5 +216,9 @@ func (c *checker) refuseGateOff(at report.Place, gate string) {
 	if c.platform.Version > listed.newest && c.givenGates()[gate] == nil { // it may be on by now
 		record = c.refuseIfListed
 	}
-	record(at, node.CodeConflict, "kubelet refuses this while the feature gate %s is off; turn it on in featureGates", report.Known(gate))
+	remedy := report.Known("turn it on in featureGates")
+	if c.platform.FixedGates {
+		remedy = "this family can't turn it on, so remove this"
+	}
+	record(at, node.CodeConflict, "kubelet refuses this while the feature gate %s is off; %s", report.Known(gate), remedy)
 }

@@ -27,6 +27,10 @@ type Platform struct {
 	// ReservesForMaxPods is set where reserved memory follows the user's maxPods.
 	// Elsewhere it follows what the instance type holds.
 	ReservesForMaxPods bool
+	// HasSubordinateIDs is set where the image gives kubelet a range of user IDs that suits idsPerPod.
+	HasSubordinateIDs bool
+	// FixedGates is set where the user can't change feature gates.
+	FixedGates bool
 	// OtherGates maps the feature gates of another program on the node to where they belong.
 	OtherGates map[string]report.Known
 	// FlagBytes are the bytes that reach kubelet intact in a flag.

@@ -82,7 +82,11 @@ func isDisabled(threshold any) bool { return threshold == "0%" || threshold == "
 func resourceRule(field string, keys []string, check fieldRule) rule {
 	return rule{[]string{field}, func(c *checker) {
 		for key, entry := range tree.As[tree.Map](c.Effective, field) {
-			c.checkEntry(field, key, keys, check(entry))
+			problem := check(entry)
+			if problem != "" && key == "cpu" && value[string](c, "reservedSystemCPUs") != "" {
+				problem = "" // kubelet replaces it unread
+			}
+			c.checkEntry(field, key, keys, problem)
 		}
 	}}
 }
@@ -91,7 +95,7 @@ func signalRule(field string, check fieldRule) rule {
 	return rule{[]string{field}, func(c *checker) {
 		for signal, entry := range tree.As[tree.Map](c.Effective, field) {
 			c.checkEntry(field, signal, signals, check(entry))
-			if strings.HasPrefix(signal, "containerfs.") && c.version() < 31 {
+			if strings.HasPrefix(signal, "containerfs.") && !c.since(31) {
 				c.refuse(c.At(field, signal), node.CodeVersion, "kubelet has this signal from 1.31 on; remove it")
 			}
 		}
@@ -122,7 +126,7 @@ func (c *checker) checkEnforcement() {
 	seen := map[string]bool{}
 	for _, what := range enforced {
 		c.checkEnforced(what, enforced)
-		if seen[what] && c.version() >= 31 {
+		if seen[what] && c.since(31) {
 			c.refuse(c.At(field), node.CodeDuplicate, "kubelet refuses an item that is given twice; keep one")
 		}
 		seen[what] = true
@@ -132,13 +136,13 @@ func (c *checker) checkEnforcement() {
 	}
 
 	// 1.30 counts "none" as an enforcement.
-	enforces := len(enforced) > 0 && (!seen["none"] || c.version() < 31)
+	enforces := len(enforced) > 0 && (!seen["none"] || !c.since(31))
 	switch perQOS := value[bool](c, "cgroupsPerQOS"); {
 	case c.platform.Windows && enforces && !perQOS:
 		c.conflict("Windows has no cgroups to enforce with; remove "+field, field)
 	case enforces && !perQOS:
 		c.conflict("cgroupsPerQOS: false needs "+field+": [], which is [pods] unless set", "cgroupsPerQOS", field)
-	case c.platform.Windows && perQOS && c.version() < 31:
+	case c.platform.Windows && perQOS && !c.since(31):
 		c.conflict("Windows has no cgroups; remove cgroupsPerQOS", "cgroupsPerQOS")
 	case c.platform.Windows && perQOS:
 		c.warn(c.firstGiven([]string{"cgroupsPerQOS", field}), node.CodeIgnored, "Windows has no cgroups, so kubelet ignores cgroupsPerQOS and "+field+"; remove them")
@@ -155,7 +159,7 @@ func (c *checker) checkEnforced(what string, all []string) {
 		}
 	case "kube-reserved", "kube-reserved-compressible", "system-reserved", "system-reserved-compressible":
 		owner, suffix, _ := strings.Cut(what, "-reserved")
-		if suffix != "" && c.version() < 32 {
+		if suffix != "" && !c.since(32) {
 			c.refuse(c.At(field), node.CodeVersion, "kubelet enforces a reservation as compressible from 1.32 on; remove the item")
 		}
 		if value[string](c, owner+"ReservedCgroup") == "" {

@@ -2,9 +2,11 @@ package kubelet
 
 import (
 	"net/url"
+	"path"
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/userdataserver/userdata-server/internal/base/tree"
 	"github.com/userdataserver/userdata-server/render/internal/report"
@@ -26,6 +28,9 @@ var configRules = []rule{
 	{[]string{"preloadedImagesVerificationAllowlist"}, (*checker).checkImageAllowlist},
 	{[]string{shutdownTotal, shutdownCritical, shutdownByPriority}, (*checker).checkShutdown},
 	{[]string{"port", "readOnlyPort", "tlsCertFile", "tlsPrivateKeyFile"}, (*checker).checkServer},
+	{[]string{"tlsCipherSuites"}, (*checker).checkCipherSuites},
+	{[]string{"podLogsDir"}, (*checker).checkPodLogsDir},
+	{[]string{"maxPods", "userNamespaces"}, (*checker).checkUserNamespaces},
 	{[]string{"kubeAPIBurst"}, (*checker).checkClientLimits},
 	{[]string{"containerRuntimeEndpoint", "imageServiceEndpoint"}, (*checker).checkEndpoints},
 	{[]string{"fileCheckFrequency"}, (*checker).checkStaticPods},
@@ -44,7 +49,7 @@ func (c *checker) checkImageThresholds() {
 
 func (c *checker) checkImageAges() {
 	minimum, maximum := c.duration("imageMinimumGCAge"), c.duration("imageMaximumGCAge")
-	if minimum < 0 && c.version() >= 36 {
+	if minimum < 0 && c.since(36) {
 		c.refuse(c.At("imageMinimumGCAge"), node.CodeInvalid, "must not be negative")
 	}
 	if maximum > 0 && maximum <= minimum {
@@ -102,6 +107,38 @@ func (c *checker) checkServer() {
 	}
 }
 
+// checkCipherSuites is Go's rule for a server of HTTP/2.
+func (c *checker) checkCipherSuites() {
+	const withRSA, withECDSA = "TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256", "TLS_ECDHE_ECDSA_WITH_AES_128_GCM_SHA256"
+	suites := tree.Strings(value[any](c, "tlsCipherSuites"))
+	if len(suites) > 0 && !slices.Contains(suites, withRSA) && !slices.Contains(suites, withECDSA) &&
+		value[string](c, "tlsMinVersion") != "VersionTLS13" && value[bool](c, "enableServer") {
+		c.conflict("its server needs "+withRSA+" or "+withECDSA+" for HTTP/2; add one", "tlsCipherSuites")
+	}
+}
+
+func (c *checker) checkPodLogsDir() {
+	dir := value[string](c, "podLogsDir")
+	// Kubelet resolves a relative path in its config file, but not in a drop-in.
+	resolved := dir == "" || !path.IsAbs(dir) && !c.platform.DropIn
+	if !resolved && (!path.IsAbs(dir) || path.Clean(dir) != dir) || strings.ContainsFunc(dir, func(c rune) bool { return c > unicode.MaxASCII }) {
+		c.refuse(c.At("podLogsDir"), node.CodeInvalid, "must be an absolute path in ASCII, with no '..', '//' or '/' at its end")
+	}
+}
+
+// checkUserNamespaces sees that each pod can have a range of user IDs after the node's own.
+func (c *checker) checkUserNamespaces() {
+	const allIDs, defaultIDs = 1 << 32, 1 << 16
+	ids := max(value[int64](c, "userNamespaces", "idsPerPod"), defaultIDs)
+	if most := allIDs/ids - 1; ids < allIDs && value[int64](c, "maxPods") > most && (!c.since(35) || c.gateOn("UserNamespacesSupport")) {
+		c.conflict("there aren't enough user IDs for maxPods (110 unless set) times idsPerPod (65536 unless set); lower one", "maxPods", "userNamespaces")
+	}
+	if ids != defaultIDs && wholeIDRanges(ids) == "" && !c.platform.HasSubordinateIDs && c.since(33) && !c.since(35) {
+		c.warn(c.At("userNamespaces", "idsPerPod"), node.CodeImageRequirement,
+			"kubelet won't start with this unless the node has a user named kubelet with subordinate IDs to match; give it those, or remove this")
+	}
+}
+
 // A burst can be 0 only by a flag. Kubelet's client takes a QPS of 0 for its own default.
 func (c *checker) checkClientLimits() {
 	if value[int64](c, "kubeAPIBurst") == 0 && value[int64](c, "kubeAPIQPS") > 0 {
@@ -143,6 +180,16 @@ func (c *checker) checkLogging() {
 	if len(value[[]any](c, "logging", "vmodule")) > 0 && value[string](c, "logging", "format") == "json" {
 		c.refuse(c.At("logging", "vmodule"), node.CodeConflict, "kubelet takes vmodule only with the text format; remove one of the two")
 	}
+	for _, format := range [...]string{"json", "text"} {
+		path := []string{"logging", "options", format, "splitStream"}
+		switch flag := "log-" + format + "-split-stream"; {
+		case tree.Get(c.Effective, path...) != true:
+		case c.lastFlag(flag) == nil: // declaring the flag resets the field
+			c.warn(c.At(path...), node.CodeIgnored, "kubelet reads this only from its command line; use --%s in kubeletFlags", report.Known(flag))
+		case !c.gateOn("LoggingAlphaOptions"):
+			c.refuseGateOff(c.At(path...), "LoggingAlphaOptions")
+		}
+	}
 }
 
 func (c *checker) checkHiddenMetrics() {
@@ -162,7 +209,7 @@ func (c *checker) checkHiddenMetrics() {
 
 func (c *checker) checkUnsafeSysctls() {
 	const field = "allowedUnsafeSysctls"
-	if slices.ContainsFunc(tree.Strings(c.Effective[field]), laterPodSysctls.MatchString) && c.version() < 37 {
+	if slices.ContainsFunc(tree.Strings(c.Effective[field]), laterPodSysctls.MatchString) && !c.since(37) {
 		c.refuse(c.At(field), node.CodeVersion, "kubelet takes kernel.domainname and user.* from 1.37 on; remove them")
 	}
 }

@@ -5,13 +5,11 @@ import (
 	"math"
 	"net/netip"
 	"net/url"
-	"path"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/userdataserver/userdata-server/internal/base/tree"
 	"github.com/userdataserver/userdata-server/render/internal/report"
@@ -104,9 +102,6 @@ var (
 	cpuList   = typedRule(`must be a list of CPUs, such as "0-1,4"`, func(text string) bool {
 		_, ok := HighestCPU(text)
 		return ok
-	})
-	cleanPath = typedRule("must be an absolute path in ASCII, with no '..', '//' or '/' at its end", func(dir string) bool {
-		return path.IsAbs(dir) && path.Clean(dir) == dir && !strings.ContainsFunc(dir, func(c rune) bool { return c > unicode.MaxASCII })
 	})
 	anyQuantity = typedRule(`must be a quantity, such as "10Mi"`, isQuantity)
 

@@ -61,7 +61,7 @@ func (h history) versions() versionSet {
 	var set versionSet
 	for i, s := range h {
 		if s.exists {
-			set = set.with(listed.oldest + Minor(i))
+			set |= 1 << i
 		}
 	}
 	return set
@@ -75,12 +75,14 @@ func (t *versionTable) nearest(version Minor) Minor {
 	return min(max(version, t.oldest), t.newest)
 }
 
-func (t *versionTable) all() versionSet { return 1<<(t.newest-t.oldest+1) - 1 }
+func (t *versionTable) all() versionSet { return t.span(t.oldest, t.newest) }
+
+func (t *versionTable) span(first, last Minor) versionSet {
+	return 1<<(last-t.oldest+1) - 1<<(first-t.oldest)
+}
 
 // versionSet has a bit for each listed version.
 type versionSet uint64
-
-func (set versionSet) with(version Minor) versionSet { return set | 1<<(version-listed.oldest) }
 
 // known spells a set that is not empty: "1.30 to 1.32, 1.37".
 func (set versionSet) known() report.Known {

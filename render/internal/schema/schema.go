@@ -72,8 +72,10 @@ func describe(t reflect.Type) *Type {
 		return &Type{Kind: Bool}
 	case reflect.Int, reflect.Int32, reflect.Int64:
 		return &Type{Kind: Int, Min: -1 << (t.Bits() - 1), Max: 1<<(t.Bits()-1) - 1}
-	case reflect.Uint8, reflect.Uint32:
+	case reflect.Uint8, reflect.Uint16, reflect.Uint32:
 		return &Type{Kind: Int, Max: 1<<t.Bits() - 1}
+	case reflect.Uint, reflect.Uint64: // an int64 can't hold them all
+		return &Type{Kind: Float}
 	case reflect.Float64:
 		return &Type{Kind: Float}
 	case reflect.String:
