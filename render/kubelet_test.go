@@ -97,7 +97,7 @@ func TestKubeletConfig(t *testing.T) {
 		{name: "parallel pulls", families: passesAnyField, yaml: "kubeletConfig: {maxParallelImagePulls: 3, serializeImagePulls: true}", errors: list("conflict kubeletConfig.maxParallelImagePulls")},
 		{name: "image ages", families: passesAnyField, yaml: "kubeletConfig: {imageMaximumGCAge: 1m}", errors: list("conflict kubeletConfig.imageMaximumGCAge")},
 		{name: "short shutdown", families: passesAnyField, yaml: "kubeletConfig: {shutdownGracePeriod: 500ms, shutdownGracePeriodCriticalPods: 0s}", errors: list("invalid kubeletConfig.shutdownGracePeriod")},
-		{name: "under nodeadm's critical period", families: "nodeadm", yaml: "kubeletConfig: {shutdownGracePeriod: 20s}", errors: list("conflict kubeletConfig.shutdownGracePeriod: 30s")},
+		{name: "under nodeadm's critical period", families: "nodeadm", yaml: "kubernetesVersion: '1.34'\nkubeletConfig: {shutdownGracePeriod: 20s}", errors: list("conflict kubeletConfig.shutdownGracePeriod: 30s")},
 		{name: "before nodeadm set one", families: "nodeadm", yaml: "kubernetesVersion: '1.33'\nkubeletConfig: {shutdownGracePeriod: 20s}", then: hasConfig("shutdownGracePeriod", "20s")},
 		{name: "static CPUs from the image's reservation", families: "eks nodeadm", yaml: "kubeletConfig: {cpuManagerPolicy: static}", then: hasConfig("cpuManagerPolicy", "static")},
 		{name: "static CPUs once a flag has replaced it", families: "eks ignition", yaml: "kubeletConfig: {cpuManagerPolicy: static, kubeReserved: {memory: 1Gi}}", errors: list("conflict kubeletConfig.cpuManagerPolicy")},

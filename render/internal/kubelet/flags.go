@@ -2,7 +2,6 @@ package kubelet
 
 import (
 	"maps"
-	"slices"
 	"strings"
 
 	"github.com/userdataserver/userdata-server/internal/base/suggest"
@@ -53,24 +52,21 @@ func (l *Layer) addFlags(r *report.Report, p *Platform, items []string, at repor
 		default:
 			f.sets = parseFlagValue(r, f)
 			l.flags = append(l.flags, f)
-			l.joinLists(f)
 		}
 	}
+	l.joinLists()
 }
 
 // joinLists gives each use of a list flag the items of all its uses, as kubelet adds them up.
-func (l *Layer) joinLists(last flag) {
-	if last.sets == nil || last.spec.typ.Kind != schema.List {
-		return
+func (l *Layer) joinLists() {
+	joined := map[*flagSpec][]any{}
+	for _, f := range l.flags {
+		if f.sets != nil && f.spec.typ.Kind == schema.List {
+			joined[f.spec] = append(joined[f.spec], tree.As[[]any](f.sets, strings.Split(f.spec.field, ".")...)...)
+		}
 	}
-	earlier := slices.IndexFunc(l.flags, func(f flag) bool { return f.spec == last.spec && f.sets != nil })
-	if earlier == len(l.flags)-1 {
-		return
-	}
-	path := strings.Split(last.spec.field, ".")
-	items := slices.Concat(tree.As[[]any](l.flags[earlier].sets, path...), tree.As[[]any](last.sets, path...))
 	for i, f := range l.flags {
-		if f.spec == last.spec {
+		if items := joined[f.spec]; items != nil {
 			l.flags[i].sets = tree.Nest(f.spec.field, items)
 		}
 	}
