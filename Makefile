@@ -9,7 +9,7 @@ FUZZTIME ?= 1m
 OFFLINE := AWS_EC2_METADATA_DISABLED=true AWS_ACCESS_KEY_ID=test AWS_SECRET_ACCESS_KEY=test \
 	AWS_REGION=us-east-1 AWS_ENDPOINT_URL=http://127.0.0.1:9
 
-.PHONY: run build test golden fuzz tools lint e2e differential bench dist
+.PHONY: run build test generate golden fuzz tools lint e2e differential bench dist
 
 run: build
 	bin/userdata-server serve $(ARGS)
@@ -19,6 +19,11 @@ build:
 
 test:
 	$(OFFLINE) go test $(TESTFLAGS) ./...
+
+# Rewrites what follows from the request's fields and the families: the schemas and the support tables.
+generate:
+	go generate ./...
+	$(OFFLINE) go test ./render -run TestSupportTable -update
 
 # Rewrites the expected outputs. A change to one replaces nodes: read the diff.
 golden:

@@ -20,7 +20,6 @@ type Dialect struct {
 	InstallsPackages bool
 	// TrustsScriptType is set where cloud-init is too old to see that a part typed as a script is something else.
 	TrustsScriptType bool
-	Traps            []script.Trap
 }
 
 // Placeholder returns a script that only shows text.
@@ -124,7 +123,6 @@ func (d *Dialect) classify(c *customdata.Input, part *Part, hasHandler bool) boo
 		parsed.EveryBoot = part.Type == TypeBoothook || part.Type == TypeScript+"-per-boot"
 		part.addScript(c, parsed)
 	}
-	script.Check(&c.Report, text, part.Doc.Line, d.Traps)
 	checkSwallowed(c, part, text)
 	return true
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/userdataserver/userdata-server/render/internal/kubelet"
 	"github.com/userdataserver/userdata-server/render/internal/model"
 	"github.com/userdataserver/userdata-server/render/internal/report"
-	"github.com/userdataserver/userdata-server/render/internal/script"
 	"github.com/userdataserver/userdata-server/render/node"
 )
 
@@ -60,8 +59,6 @@ type Description struct {
 	Verbatim bool
 	// InheritsDNS is set when kubelet gets the cluster's DNS address from the cluster itself.
 	InheritsDNS bool
-	// Traps are looked for in preBootstrap.
-	Traps []script.Trap
 	// Placeholder returns custom data that shows the text and does nothing else.
 	Placeholder func(text string) string
 }

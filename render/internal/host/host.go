@@ -7,7 +7,6 @@ import (
 
 	"github.com/userdataserver/userdata-server/render/internal/certs"
 	"github.com/userdataserver/userdata-server/render/internal/report"
-	"github.com/userdataserver/userdata-server/render/internal/script"
 	"github.com/userdataserver/userdata-server/render/node"
 )
 
@@ -39,8 +38,6 @@ type Host struct {
 type Target struct {
 	Family string
 	OS     OS
-	// Traps are looked for in preBootstrap.
-	Traps []script.Trap
 }
 
 // maxItems bounds each list. No list near it fits in 16 KB.
@@ -59,7 +56,6 @@ func Resolve(r *report.Report, o *node.Options, target Target, reader certs.Read
 	h.checkRegistries(r, o.Registries)
 	h.checkFiles(r, o.Files, target.OS)
 	h.Pre = checkSteps(r, "preBootstrap", o.PreBootstrap, target)
-	target.Traps = nil
 	h.Post = checkSteps(r, "postBootstrap", o.PostBootstrap, target)
 	return h
 }

@@ -27,7 +27,6 @@ func checkSteps(r *report.Report, field string, scripts []string, target Target)
 		if text == "" || !checkLanguage(r, at, text, target) {
 			continue
 		}
-		script.Check(r, text, lineAt, target.Traps)
 		parsed := &script.Script{At: lineAt}
 		if target.OS == Linux {
 			if !strings.HasPrefix(text, "#!") {

@@ -48,7 +48,7 @@ func (s *resolver) machine() *machine {
 		reader := certs.Reader{Parse: s.parseCerts}
 		m.Cluster = resolveCluster(r, m, reader)
 		m.Token = bootstrapToken(r, options.BootstrapToken)
-		m.Host = host.Resolve(r, options, host.Target{Family: described.Name, OS: described.OS, Traps: described.Traps}, reader)
+		m.Host = host.Resolve(r, options, host.Target{Family: described.Name, OS: described.OS}, reader)
 		for _, step := range slices.Concat(m.Host.Pre, m.Host.Post) {
 			m.size += step.Parsed.Size()
 		}
