@@ -284,8 +284,7 @@
 - name: postBootstrap undoes earlier steps
   family: nodeadm
   warnings: ["limitation files[0].path", "migration preBootstrap[0]"]
-  has: "--job-mode=ignore-requirements"
-  why: 'Starting our unit runs nodeadm-config again, which rewrites these files (run). `--job-mode=ignore-requirements` stopped that. A reboot
+  why: 'A unit that requires nodeadm-run runs nodeadm-config again, which rewrites these files (run). A reboot
     rewrites them too: warn.'
   request:
     files:
