@@ -1,6 +1,9 @@
 package corrections
 
-import "strconv"
+import (
+	"strconv"
+	"strings"
+)
 
 func nodeConfigWith(spec string) string {
 	return "customUserData: " + strconv.Quote("apiVersion: node.eks.aws/v1alpha1\nkind: NodeConfig\nspec: "+spec+"\n")
@@ -30,6 +33,10 @@ var _ = register(
 		Reason:   "containerd 2 didn't find the mirrors of registries once a custom config had turned discard_unpacked_layers off.",
 		Effect:   BytesChange,
 		Families: []string{"nodeadm"},
+		Covers: func(r Request) bool {
+			const setting = "discard_unpacked_layers = false"
+			return r.Has("registries.mirrors") && (r.Contains("customUserData", setting) || strings.Contains(r.Released, setting))
+		},
 		Examples: []string{"registries: [{name: a.example, mirrors: ['https://m.example']}]\n" + containerdConfig(criPlugin+"containerd.discard_unpacked_layers = false")},
 	},
 	Correction{

@@ -50,12 +50,6 @@ func (c *checker) containerdConfig() *containerd.Config {
 	return merged
 }
 
-// needsCachedPause reports whether pods depend on the pause image that the AMI has
-// in containerd's folder, and no script makes another copy of it.
-func (c *checker) needsCachedPause(config *containerd.Config) bool {
-	return !c.release.before(sinceLocalPause) && !config.SandboxImage().Given && !c.copies("/var/lib/containerd") && !c.names("/etc/eks/pause.tar")
-}
-
 // keepMirrors returns spec.containerd, which is empty unless the mirrors of the
 // registries option need it.
 func (c *checker) keepMirrors(config *containerd.Config) tree.Map {

@@ -67,7 +67,7 @@ func (c *checker) readDropIns() []*nodeConfig {
 			c.Warnf(file.doc.Root(), node.CodeVersion, "nodeadm doesn't read "+dropInDir+" before %s; put the NodeConfig in customUserData", sinceDropIns.name())
 		case !slices.Contains([]string{".json", ".yaml", ".yml"}, strings.ToLower(path.Ext(file.path))):
 			c.Warnf(file.doc.Root(), node.CodeIgnored, "nodeadm reads only files in "+dropInDir+" that end in .yaml, .yml or .json; rename this one")
-		case input.Exhausted(), customdata.Sniff(file.text) == customdata.MIME:
+		case input.Exhausted(), len(configs) == maxNodeConfigs, customdata.Sniff(file.text) == customdata.MIME:
 		case len(documents) == 0:
 			c.Warnf(file.doc.Root(), node.CodeRequired, "nodeadm fails on an empty file in "+dropInDir+"; give it a NodeConfig, or remove it")
 		default:
@@ -104,7 +104,7 @@ func (c *checker) laterLayers() []*kubelet.Layer {
 	}
 	input := &customdata.Input{Version: c.Version}
 	for _, file := range c.filesIn(kubeletConfigDir) {
-		if file.path <= kubeletDropIn || path.Ext(file.path) != ".conf" || input.Exhausted() {
+		if file.path <= kubeletDropIn || path.Ext(file.path) != ".conf" || input.Exhausted() || len(layers) >= maxNodeConfigs {
 			continue
 		}
 		if root := input.ParseYAML(file.doc, file.text); root != nil {
@@ -143,10 +143,9 @@ func (p *plan) checkLaterLayers(r *report.Report, n *model.Node) func(*report.Re
 
 func checkLaterRegistration(r *report.Report, ours, later kubelet.Registration, launcherHasTaints bool) {
 	for _, label := range later.Labels {
-		for _, earlier := range ours.Labels {
-			if earlier.Key == label.Key && earlier.Value != label.Value {
-				r.Overrides(label.Place(), earlier.Place())
-			}
+		i, found := slices.BinarySearchFunc(ours.Labels, label, func(a, b kubelet.Label) int { return strings.Compare(a.Key, b.Key) })
+		if found && ours.Labels[i].Value != label.Value {
+			r.Overrides(label.Place(), ours.Labels[i].Place())
 		}
 	}
 	if len(later.Taints) > 0 && (len(ours.Taints) > 0 || launcherHasTaints) {

@@ -44,16 +44,36 @@ func rebootsSoon(command shell.Command) bool {
 	return command.Name() == "shutdown" && slices.Contains(command.Args, "-r") && !slices.ContainsFunc(command.Args, laterTime.MatchString)
 }
 
-// rebootingFiles returns the paths of the scripts that the user writes and that reboot.
+// rebootingFiles returns the paths of the scripts that the user writes and runs, and that reboot.
 func (c *checker) rebootingFiles() map[string]bool {
-	paths := map[string]bool{}
+	programs, paths := map[string]bool{}, map[string]bool{}
+	for command := range commandsOf(c.early) {
+		if len(command.Args) > 0 {
+			programs[command.Args[0]] = true
+		}
+	}
 	for _, change := range c.changes {
-		if strings.Contains(change.Content, "reboot") || strings.Contains(change.Content, "shutdown") {
+		if programs[change.Path] && (strings.Contains(change.Content, "reboot") || strings.Contains(change.Content, "shutdown")) {
 			parsed := script.Parse(&report.Report{}, change.Content, func(int) report.Place { return change.At })
 			paths[change.Path] = paths[change.Path] || parsed.Reboot() != nil
 		}
 	}
 	return paths
+}
+
+// checkTemporaryFiles warns of a file that a step needs after an earlier step has rebooted.
+func (c *checker) checkTemporaryFiles() {
+	steps := slices.Concat(c.Host.Pre, c.Host.Post)
+	first := slices.IndexFunc(steps, func(step host.Step) bool { return step.Parsed.Reboot() != nil })
+	if first < 0 {
+		return
+	}
+	for _, file := range c.Host.All() {
+		isTemporary := strings.HasPrefix(file.Path, "/tmp/") || strings.HasPrefix(file.Path, "/run/")
+		if isTemporary && slices.ContainsFunc(steps[first+1:], func(step host.Step) bool { return strings.Contains(step.Script, file.Path) }) {
+			c.Warnf(file.At.Child("path"), node.CodeLimitation, "the reboot in %s empties this folder before a later step uses the file; use /etc, /opt or /var", steps[first].At)
+		}
+	}
 }
 
 // checkReboots warns of a reboot in custom data that costs more than time.
