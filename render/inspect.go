@@ -78,6 +78,9 @@ func isAboutRendering(reading *inspect.Reading, f node.Finding) bool {
 		return true
 	case reading.Additions && (f.Code == node.CodeRequired || f.Code == node.CodeImageRequirement):
 		return about("clusterCIDR", "bootstrapToken", "ignition.kubelet", "kubernetesVersion")
+	case f.Code == node.CodeRequired && reading.Family == inspect.Kubeadm: // which needs only a hash of the CA
+		return about("kubernetesVersion", "clusterName", "caBundle") || reading.Extras["bootstrapToken"].Value != nil && about("bootstrapToken") ||
+			reading.Extras["clusterEndpoint"].Value != nil && about("clusterEndpoint")
 	case f.Code == node.CodeRequired && (reading.Family == inspect.EKS || reading.Family == inspect.Windows):
 		// Their scripts can ask EKS, and the readers report what those can't do without.
 		return about("clusterName", "clusterEndpoint", "caBundle")

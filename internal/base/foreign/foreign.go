@@ -49,7 +49,7 @@ func Of(object tree.Map) Kind {
 
 // userdataStarts open userdata that isn't one YAML object. The last five are base64 of gzip and of the usual starts.
 var userdataStarts = []string{
-	"#!", "#cloud-", "MIME-Version:", "Content-Type:", "<powershell>", "[settings", "\x1f\x8b",
+	"#!", "#cloud-", "## template:", "MIME-Version:", "Content-Type:", "<powershell>", "[settings", "\x1f\x8b",
 	"H4sI", "IyEv", "TUlNRS1W", "Q29udGVudC1U", "W3NldHRpbmdz",
 }
 

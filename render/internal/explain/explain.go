@@ -66,6 +66,9 @@ func Settings(r *report.Report, n *model.Node, registration kubelet.Registration
 	l.addConfig(nil, config, func(path []string) (report.Place, string) {
 		return n.Kubelet.At(path...), n.Kubelet.DerivedFrom(path...)
 	})
+	if n.Family == inspect.Kubeadm && n.IPv6 {
+		l.add(flagPath("node-ip"), "::", n.Cluster.CIDRAt)
+	}
 	for _, flag := range n.Kubelet.FlagsWithoutField() {
 		l.add(flagPath(flag.Name), flag.Value, flag.At)
 	}
@@ -79,7 +82,7 @@ func Userdata(reading *inspect.Reading, n *model.Node) []node.Setting {
 	l := &lister{family: reading.Family, findings: &report.Report{}, settings: map[string]node.Setting{}}
 	o := reading.Options
 	l.addText("clusterName", o.ClusterName, reading.At("clusterName"))
-	l.addText("clusterEndpoint", o.ClusterEndpoint, reading.At("clusterEndpoint"))
+	l.addText("clusterEndpoint", maskCredentials(o.ClusterEndpoint), reading.At("clusterEndpoint"))
 	l.addText("clusterCIDR", o.ClusterCIDR, reading.At("clusterCIDR"))
 	if ca := o.CABundle.Text; ca != "" {
 		l.add("caBundle", certificateDigest(ca), reading.At("caBundle"))
@@ -174,7 +177,10 @@ func certificateDigest(text string) string {
 func (l *lister) addCluster(m *model.Machine) {
 	cluster := m.Cluster
 	l.addText("clusterName", cluster.Name, cluster.NameAt)
-	l.addText("clusterEndpoint", cluster.Endpoint, cluster.EndpointAt)
+	if m.Family == inspect.Kubeadm { // which is given only the host and the port
+		cluster.Endpoint = strings.TrimSuffix(cluster.Endpoint, "/")
+	}
+	l.addText("clusterEndpoint", maskCredentials(cluster.Endpoint), cluster.EndpointAt)
 	if m.Options.CABundle.SecretRef != nil {
 		l.add("caBundle", Masked, cluster.CA.At)
 	} else if cluster.CA.PEM != "" {

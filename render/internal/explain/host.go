@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/userdataserver/userdata-server/internal/base/httpurl"
 	"github.com/userdataserver/userdata-server/internal/base/tree"
 	"github.com/userdataserver/userdata-server/render/internal/certs"
 	"github.com/userdataserver/userdata-server/render/internal/customdata"
@@ -98,13 +99,21 @@ func scriptDigest(script string) string {
 	return digest(strings.TrimSpace(customdata.CleanText(script)))
 }
 
+// maskURL masks all of a malformed URL, in which a password could be anywhere.
+func maskURL(url string) string {
+	if url != "" && httpurl.Parse(url) == nil {
+		return Masked
+	}
+	return maskCredentials(url)
+}
+
 func (l *lister) addProxy(proxy node.Proxy, at locator) {
 	if proxy.HTTPProxy+proxy.HTTPSProxy == "" {
 		return
 	}
-	l.addText("proxy.httpProxy", maskCredentials(proxy.HTTPProxy), at("proxy.httpProxy"))
-	l.addText("proxy.httpsProxy", maskCredentials(proxy.HTTPSProxy), at("proxy.httpsProxy"))
-	direct, where := slices.Clone(proxy.NoProxy), at("proxy.noProxy")
+	l.addText("proxy.httpProxy", maskURL(proxy.HTTPProxy), at("proxy.httpProxy"))
+	l.addText("proxy.httpsProxy", maskURL(proxy.HTTPSProxy), at("proxy.httpsProxy"))
+	direct, where := slices.DeleteFunc(slices.Clone(proxy.NoProxy), func(entry string) bool { return !host.IsNoProxyEntry(entry) }), at("proxy.noProxy")
 	if earlier, found := l.settings["proxy.noProxy"]; found && l.family == inspect.Bottlerocket { // whose lists add up
 		if earlier.Value == Masked {
 			return
@@ -117,10 +126,13 @@ func (l *lister) addProxy(proxy node.Proxy, at locator) {
 }
 
 func (l *lister) addRegistry(registry node.Registry, at report.Place) {
-	path := "registries[" + maskCredentials(registry.Name) + "]."
+	if url := httpurl.Parse("https://" + registry.Name); url == nil || url.Host != registry.Name { // it may hold a password, and is reported
+		return
+	}
+	path := "registries[" + registry.Name + "]."
 	var mirrors []string
 	for _, mirror := range registry.Mirrors {
-		if mirror = maskCredentials(strings.TrimRight(mirror, "/")); !slices.Contains(mirrors, mirror) {
+		if mirror = maskURL(strings.TrimRight(mirror, "/")); !slices.Contains(mirrors, mirror) {
 			mirrors = append(mirrors, mirror)
 		}
 	}

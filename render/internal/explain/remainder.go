@@ -3,6 +3,7 @@ package explain
 import (
 	"strings"
 
+	"github.com/userdataserver/userdata-server/internal/base/document"
 	"github.com/userdataserver/userdata-server/internal/base/jsonenc"
 	"github.com/userdataserver/userdata-server/internal/base/tree"
 	"github.com/userdataserver/userdata-server/render/internal/inspect"
@@ -14,7 +15,7 @@ func (l *lister) addRemainder(reading *inspect.Reading) {
 	for _, part := range reading.Parts {
 		switch path := "customUserData[" + part.Type + "]"; {
 		case l.family != inspect.Windows || part.Type == inspect.TypePowerShell:
-			l.add(report.Field("customUserData").Index(l.scripts).Path(), scriptDigest(part.Body), part.Doc.Line(1))
+			l.add(report.Field("customUserData").Index(l.scripts).Path(), partDigest(part), part.Doc.Line(1))
 			l.scripts++
 		case part.Type == "script":
 			l.add(path, scriptDigest(part.Body), part.Doc.Line(1))
@@ -25,6 +26,18 @@ func (l *lister) addRemainder(reading *inspect.Reading) {
 	for path, extra := range reading.Extras {
 		l.add(path, shown(path, extra.Value), extra.At)
 	}
+}
+
+// partDigest is the same for a part however it was spelled to get through a launcher.
+func partDigest(part inspect.Part) string {
+	if part.Type == inspect.TypeCloudConfig {
+		if roots, _ := document.Parse([]byte(part.Body)); len(roots) == 1 {
+			config, _ := document.FreeForm(roots[0]).(tree.Map)
+			delete(config, "merge_how")
+			return digest(string(jsonenc.Indented(config)))
+		}
+	}
+	return scriptDigest(strings.TrimPrefix(part.Body, "#cloud-boothook"))
 }
 
 // maskCredentials masks the user and password of a URL.

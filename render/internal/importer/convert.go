@@ -18,7 +18,7 @@ import (
 // convert returns a pool's request, for the family and the launcher that were asked for.
 func (im *importer) convert(p *pool) *node.Options {
 	o := p.options
-	o.Family = cmp.Or(im.To, p.family, inspect.Nodeadm)
+	o.Family = cmp.Or(im.To, p.image, p.family, inspect.Nodeadm)
 	if im.Launcher != node.Self {
 		o.Launcher = im.Launcher
 	}
@@ -36,6 +36,9 @@ func (im *importer) convert(p *pool) *node.Options {
 	im.dropBinaryFiles(p)
 	if p.onlyAdditions && im.Launcher == "" {
 		im.chooseLauncher(p)
+	}
+	if o.Family == inspect.Kubeadm && o.KubernetesVersion == "" && p.custom != nil && p.custom.KubeadmAPI != "" {
+		im.chooseKubeadmVersion(p)
 	}
 	tidy(o)
 	im.dropDerived(o)
@@ -139,6 +142,22 @@ func (im *importer) chooseLauncher(p *pool) {
 	}
 	im.warn(p.field, node.CodeLimitation, "holds only additions, so the request's launcher is managed-node-group; "+
 		"for another, use --launcher, and for a whole userdata, import the output of aws eks describe-cluster with this file")
+}
+
+// chooseKubeadmVersion sets the oldest version that has kubeadm's config version and all the settings.
+func (im *importer) chooseKubeadmVersion(p *pool) {
+	const v1beta4Since, tries = 31, 8
+	minor := v1beta4Since
+	if strings.HasSuffix(p.custom.KubeadmAPI, "v1beta3") {
+		minor--
+	}
+	for try := range tries {
+		p.options.KubernetesVersion = "1." + strconv.Itoa(minor+try)
+		if !slices.ContainsFunc(im.Explain(p.options).Errors, func(f node.Finding) bool { return f.Code == node.CodeVersion }) {
+			break
+		}
+	}
+	im.warn(p.field, node.CodeVersion, "userdata doesn't tell the version of the image's kubeadm; kubernetesVersion is the oldest that fits, so set it to yours")
 }
 
 // dropUnsupported removes, and names, each option that the family or the launcher refuses. It returns the last check.

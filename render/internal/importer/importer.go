@@ -13,6 +13,7 @@ import (
 	"github.com/userdataserver/userdata-server/internal/base/document"
 	"github.com/userdataserver/userdata-server/internal/base/foreign"
 	"github.com/userdataserver/userdata-server/internal/base/tree"
+	"github.com/userdataserver/userdata-server/render/internal/customdata"
 	"github.com/userdataserver/userdata-server/render/internal/inspect"
 	"github.com/userdataserver/userdata-server/render/internal/report"
 	"github.com/userdataserver/userdata-server/render/node"
@@ -54,9 +55,9 @@ type pool struct {
 	name string
 	// field is the name that findings about it carry.
 	field string
-	// family is that of the source, or "" if it has none.
-	family  string
-	options *node.Options
+	// family is that of the source, or "" if it has none. image is that of the pool's image, if it is another.
+	family, image string
+	options       *node.Options
 	// custom is the userdata that it has, or nil.
 	custom *inspect.Reading
 	// onlyAdditions is set for userdata that a launcher completes.
@@ -159,7 +160,7 @@ func (im *importer) readFile(file File) {
 		}
 	case !startsAsUserdata && err != nil && kindLine.Match(text):
 		im.fail(field, node.CodeSyntax, err.Error())
-	case !startsAsUserdata && len(objects) > 0 && objects[0] != nil && foreign.Of(objects[0]) == "" && objects[0]["version"] == nil:
+	case !startsAsUserdata && len(objects) > 0 && foreign.Of(objects[0]) == "" && customdata.Sniff(string(text)) == customdata.YAML:
 		im.fail(field, node.CodeWrongFormat, "is not userdata, the output of aws eks describe-cluster, a kubeconfig, an EC2NodeClass, a NodePool or an eksctl ClusterConfig; "+
 			"a request needs no import, so change its family instead")
 	default:
@@ -215,6 +216,12 @@ func text(value any) string {
 func (im *importer) readUserdata(p *pool, data []byte, params inspect.Params) bool {
 	params.Doc.Field, params.Repair = p.field, true
 	reading := im.Read(data, params)
+	if reading.Unreadable && params.Expected != "" { // it may be left over from the pool's last image
+		p.image, params.Expected = params.Expected, ""
+		if reading = im.Read(data, params); !reading.Unreadable {
+			im.warn(p.field, node.CodeMigration, "the image is of the "+p.image+" family, but the userdata is for "+reading.Family+", so it was converted")
+		}
+	}
 	if reading.Unreadable {
 		im.errors = append(im.errors, reading.Findings.Errors()...)
 		return false

@@ -131,7 +131,7 @@ func (r *reader) readContainerRegistry(settings tree.Map, at report.Place) {
 		auth, username, password := tree.As[string](entry, "auth"), tree.As[string](entry, "username"), tree.As[string](entry, "password")
 		if username != "" && password != "" && len(entry) == 3 {
 			auth = b64.Encode([]byte(username + ":" + password))
-		} else if decoded, _ := b64.Decode(auth); len(entry) != 2 || !strings.Contains(string(decoded), ":") {
+		} else if decoded, _ := b64.Decode(auth); len(entry) != 2 || !strings.Contains(string(decoded)+auth, ":") {
 			return false
 		}
 		r.setLogin(name, auth, at.Child("credentials"))

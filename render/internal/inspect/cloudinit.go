@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/userdataserver/userdata-server/internal/base/b64"
 	"github.com/userdataserver/userdata-server/render/internal/customdata"
 	"github.com/userdataserver/userdata-server/render/internal/report"
 	"github.com/userdataserver/userdata-server/render/internal/request"
@@ -28,6 +29,9 @@ var otherTypes = []string{
 // readCloudInit reads the userdata of eks, nodeadm and kubeadm.
 func (r *reader) readCloudInit(text string) {
 	parts := r.splitParts(text)
+	if r.Family != "" && !r.CustomData && r.joinsAsAnother(detect(parts, text), text) {
+		return
+	}
 	if r.Family == "" {
 		r.Family = detect(parts, text)
 		r.Assumed = r.Family == Nodeadm && !strings.Contains(text, "node.eks.aws") && !strings.Contains(text, "nodeadm")
@@ -57,6 +61,22 @@ func (r *reader) readCloudInit(text string) {
 			r.Warnf(part.Doc.Root(), node.CodeLimitation, "the node fetches more userdata from a URL, which is not fetched here; inspect that too")
 		}
 	}
+}
+
+// joinsAsAnother reports userdata that joins a cluster in a way that the expected family's image doesn't have.
+func (r *reader) joinsAsAnother(detected, text string) bool {
+	if detected == r.Family || Read([]byte(text), Params{Expected: detected, Repair: true}).Additions {
+		return false
+	}
+	effect := map[string]report.Known{
+		EKS:     "only Amazon Linux 2 has a bootstrap.sh that works; on AL2023 bootstrap.sh only fails",
+		Nodeadm: "only AL2023 reads a NodeConfig",
+		Kubeadm: "EKS's images have no kubeadm",
+	}[detected]
+	r.Errorf(r.root, node.CodeWrongFormat, "this is userdata of the %s family, and %s, so the node doesn't join; use that family's image, or convert it with import --to %s",
+		report.Known(detected), effect, report.Known(r.Family))
+	r.Unreadable = true
+	return true
 }
 
 func (p *Part) piece() request.Piece {
@@ -128,7 +148,14 @@ func detect(parts []Part, text string) string {
 			continue
 		}
 		isEKS, isKubeadm = isEKS || eksSigns.MatchString(part.Body), isKubeadm || kubeadmSigns.MatchString(part.Body)
-		if isGenerated(part.Body) && strings.Contains(part.Body, "\n"+bootstrapPath+" ") {
+		switch generated := isGenerated(part.Body); {
+		case generated && strings.Contains(part.Body, "\n"+bootstrapPath+" "):
+			return EKS
+		case generated && strings.Contains(part.Body, "/etc/userdata-server/kubeadm.yaml"):
+			return Kubeadm
+		case generated && strings.Contains(part.Body, "nodeadm-run.service.d/10-userdata-gate.conf"):
+			return Nodeadm
+		case generated && strings.Contains(part.Body, "kubelet.service.d/10-userdata-gate.conf"):
 			return EKS
 		}
 	}
@@ -152,6 +179,10 @@ func (r *reader) classify(part *Part, hasHandler bool) bool {
 	}
 	if customdata.IsGzip(part.Body) && (isGzip || declared == TypeNodeConfig || r.Repair) {
 		part.Body, part.encoded = r.Gunzip(at, part.Body), true
+	}
+	if match := encodedScript.FindStringSubmatch(part.Body); match != nil {
+		decoded, _ := b64.Decode(match[1])
+		part.Body, part.encoded = string(decoded), true
 	}
 	if strings.TrimSpace(part.Body) == "" {
 		return false

@@ -26,9 +26,9 @@ type writtenFile struct {
 const environmentPath = "/etc/userdata-server/node.env"
 
 var (
-	ownPath  = regexp.MustCompile(`^/(etc|run|var/lib)/userdata-server/|^/etc/systemd/system/.*\buserdata[-.]`)
+	ownPath  = regexp.MustCompile(`^/(etc|run|var/lib)/userdata-server/|^/(etc/systemd/system|var/lib/cloud/scripts)/.*\buserdata[-.]|^/run/cluster-api/`)
 	stepPath = regexp.MustCompile(`^/var/lib/userdata-server/(pre|post)-bootstrap/(\d+)$`)
-	caPath   = regexp.MustCompile(`^/(etc/pki/ca-trust/source/anchors|etc/ssl/certs|usr/local/share/ca-certificates)/userdata-\d+\.(crt|pem)$`)
+	caPath   = regexp.MustCompile(`^/(etc/pki/ca-trust/source/anchors|etc/ssl/certs|etc/userdata-server/trusted-cas)/userdata-\d+\.(crt|pem)$`)
 )
 
 // isOurs reports whether only generated scripts and units are at a path.

@@ -34,7 +34,7 @@ func (r *reader) readIgnition(text string, format customdata.Format) {
 		if !r.Repair {
 			r.Errorf(r.root, node.CodeWrongFormat, "this is Butane, and Ignition reads only JSON, so the boot stops; translate it with butane, or give it to a request as customUserData")
 		}
-		text = string(ignition.ButaneJSON([]byte(text)))
+		text = string(ignition.Translate([]byte(text)))
 	}
 	config := parseObject(text)
 	// Compressed userdata is a config that only holds the real one.

@@ -130,7 +130,8 @@ func (r *reader) splitJoin(j *join) {
 	}
 	entangled := len(j.calls) > 1 || last.Conditional || last.Span.Start < last.Statement.Start ||
 		slices.ContainsFunc(j.commands, func(c shell.Command) bool {
-			return c.Statement == last.Statement && !inCall(c.Span) && !slices.Contains(incidental, c.Name())
+			return c.Statement == last.Statement && !inCall(c.Span) && !slices.Contains(incidental, c.Name()) &&
+				!slices.ContainsFunc(c.Writes(), func(w shell.Write) bool { return isOurs(w.Path) })
 		})
 	if entangled {
 		r.lose(doc.Line(last.Line), entangledCall)

@@ -32,7 +32,8 @@ func (r *reader) readNodeadm(text string) {
 				"give each part a well-formed Content-Type and then a blank line, and end with the closing boundary", err.Error())
 		}
 	}
-	for _, part := range configs {
+	for i, part := range configs {
+		r.inOwnConfig = i > 0 && i == len(configs)-1 && len(r.Options.Registries) > 0
 		r.readNodeConfigs(part)
 	}
 	r.finishKubelet()
@@ -42,16 +43,6 @@ func (r *reader) readNodeadm(text string) {
 	if tree.As[string](config, "reservedSystemCPUs") != "" && (config["kubeReservedCgroup"] != "" || config["systemReservedCgroup"] != "") && !r.Repair {
 		r.Errorf(r.At("kubeletConfig.reservedSystemCPUs"), node.CodeConflict,
 			`kubelet refuses this beside the reserved cgroups that nodeadm sets; set kubeReservedCgroup and systemReservedCgroup to ""`)
-	}
-	for _, part := range r.Parts {
-		if !r.Additions || r.CustomData || part.Type != TypeScript || !strings.Contains(part.Body, bootstrapPath) {
-			continue
-		}
-		if j := r.readCalls(part, nil, callsBootstrap); j != nil {
-			r.Errorf(part.Doc.Line(j.calls[0].Line), node.CodeWrongFormat,
-				"this is userdata for Amazon Linux 2: on AL2023 bootstrap.sh only fails, so the node doesn't join; convert it with import --to nodeadm")
-			r.Additions, r.Unreadable = false, true
-		}
 	}
 }
 
@@ -175,7 +166,7 @@ func (r *reader) readContainerd(spec tree.Map, at report.Place) {
 		return
 	}
 	take[string](spec, "containerd", "config")
-	if len(parsed) == 0 {
+	if len(parsed) == 0 || r.inOwnConfig && strings.Contains(text, "/etc/containerd/certs.d") { // which keeps the mirrors in use
 		return
 	}
 	r.addLeaves("customUserData.spec.containerd.config", parsed, at)

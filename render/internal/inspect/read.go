@@ -1,6 +1,7 @@
 package inspect
 
 import (
+	"regexp"
 	"strings"
 
 	"github.com/userdataserver/userdata-server/internal/base/document"
@@ -103,9 +104,11 @@ var consumers = map[string]report.Known{
 	EKS: "cloud-init", Kubeadm: "cloud-init", Nodeadm: "cloud-init and nodeadm", Bottlerocket: "Bottlerocket", Windows: "EC2Launch", Ignition: "Ignition",
 }
 
+var windowsSigns = regexp.MustCompile(`(?i)Start-EKSBootstrap|-EKSClusterName|</powershell>`)
+
 func (r *reader) read(text string) {
 	format := customdata.Sniff(text)
-	if format == customdata.Unknown && strings.Contains(strings.ToLower(text), "start-eksbootstrap") || strings.Contains(text, "$EKSBootstrapScriptFile") {
+	if format == customdata.Unknown && (windowsSigns.MatchString(text) || generatedPowerShell.MatchString(text)) {
 		format = customdata.PowerShell
 	}
 	own := map[customdata.Format]string{

@@ -44,6 +44,8 @@ type Reading struct {
 	Options *node.Options
 	// ProxyCIDR is the service range, if only NO_PROXY tells it.
 	ProxyCIDR string
+	// KubeadmAPI is the apiVersion of kubeadm's config.
+	KubeadmAPI string
 	// FlagOf holds the flags that set a whole map of KubeletConfig, by field.
 	FlagOf map[string]string
 	// Parts are the scripts and cloud-init parts that remain.
@@ -104,8 +106,12 @@ type reader struct {
 	*customdata.Input
 	Params
 	gzipped bool
+	// fetchedLogins are the credentials whose password the node fetches, by number.
+	fetchedLogins []node.Registry
 	// containerd is its config in the NodeConfigs so far.
 	containerd tree.Map
+	// inOwnConfig is set while reading the NodeConfig that we put after those of custom data.
+	inOwnConfig bool
 	// commands and values count what has been parsed, in scripts and in YAML.
 	commands, values int
 	kubelet          kubeletSources

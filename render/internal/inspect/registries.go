@@ -1,6 +1,7 @@
 package inspect
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strconv"
@@ -10,6 +11,7 @@ import (
 	"github.com/userdataserver/userdata-server/internal/base/httpurl"
 	"github.com/userdataserver/userdata-server/internal/base/tree"
 	"github.com/userdataserver/userdata-server/render/internal/report"
+	"github.com/userdataserver/userdata-server/render/internal/request"
 	"github.com/userdataserver/userdata-server/render/node"
 )
 
@@ -88,25 +90,39 @@ func (r *reader) registry(name string, at report.Place) *node.Registry {
 
 // setLogin takes base64 of user:password.
 func (r *reader) setLogin(name, auth string, at report.Place) {
-	decoded, _ := b64.Decode(auth)
 	registry := r.registry(name, at)
+	if number, err := strconv.Atoi(strings.TrimPrefix(auth, fetchedAuth)); err == nil && number >= 0 && number < len(r.fetchedLogins) {
+		registry.Username, registry.Password = r.fetchedLogins[number].Username, r.fetchedLogins[number].Password
+		return
+	}
+	if strings.HasPrefix(auth, request.PlaceholderPrefix) { // of a dry run
+		registry.Password.Text = auth
+		return
+	}
+	decoded, _ := b64.Decode(auth)
 	registry.Username, registry.Password.Text, _ = strings.Cut(string(decoded), ":")
 }
 
 // DropInheritedLogins leaves out each entry that only repeats, for a mirror, its registry's credentials.
 func DropInheritedLogins(registries []node.Registry) []node.Registry {
-	type login struct{ host, username, password string }
+	type login struct {
+		host, username, password string
+		secret                   node.SecretRef
+	}
+	loginFor := func(host string, registry node.Registry) login {
+		return login{host, registry.Username, registry.Password.Text, *cmp.Or(registry.Password.SecretRef, &node.SecretRef{})}
+	}
 	inherited, parents := map[login]bool{}, map[string]int{}
 	for _, registry := range registries {
 		hosts := map[string]bool{}
 		for _, mirror := range registry.Mirrors {
 			if url := httpurl.Parse(mirror); url != nil && !hosts[url.Host] {
-				hosts[url.Host], inherited[login{url.Host, registry.Username, registry.Password.Text}] = true, true
+				hosts[url.Host], inherited[loginFor(url.Host, registry)] = true, true
 				parents[url.Host]++
 			}
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(registries), func(registry node.Registry) bool {
-		return len(registry.Mirrors) == 0 && parents[registry.Name] == 1 && inherited[login{registry.Name, registry.Username, registry.Password.Text}]
+		return len(registry.Mirrors) == 0 && parents[registry.Name] == 1 && inherited[loginFor(registry.Name, registry)]
 	})
 }

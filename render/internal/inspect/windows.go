@@ -69,7 +69,7 @@ func (r *reader) readWindows(text string, format customdata.Format) {
 		r.Warnf(scripts[1].Doc.Line(1), node.CodeLimitation, "with two <powershell> blocks, EC2Launch on Windows Server 2019 runs neither; join them")
 	}
 	for _, script := range scripts {
-		r.readPowerShell(script, 0)
+		r.readPowerShell(script)
 	}
 	r.Parts = append(r.Parts, others...)
 	for _, part := range r.Parts {
@@ -78,7 +78,7 @@ func (r *reader) readWindows(text string, format customdata.Format) {
 }
 
 var generatedPowerShell = regexp.MustCompile(
-	`(?m)^(function (Invoke-Step|Import-CA|Write-NodeFile|Wait-NodeService|Start-AfterBootstrap)\b|\$proxyVariables = \[ordered\]|if \(-not \$\?\) \{ exit 1 \}$)`)
+	`(?m)^(function (Invoke-Step|Import-CA|Write-NodeFile|Wait-NodeService)\b|\$proxyVariables = \[ordered\]|if \(-not \$\?\) \{ exit 1 \}$)`)
 
 func callsWindowsBootstrap(s *powershell.Statement) bool {
 	program := strings.ToLower(s.Words[0].Text)
@@ -86,7 +86,7 @@ func callsWindowsBootstrap(s *powershell.Statement) bool {
 		!shell.Known(program) && slices.ContainsFunc(s.Words, func(word powershell.Value) bool { return strings.EqualFold(word.Text, "-EKSClusterName") }))
 }
 
-func (r *reader) readPowerShell(script Part, depth int) {
+func (r *reader) readPowerShell(script Part) {
 	statements, err := powershell.Parse(script.Body)
 	var calls []powershell.Statement
 	for _, s := range statements {
@@ -107,8 +107,8 @@ func (r *reader) readPowerShell(script Part, depth int) {
 		calls = nil
 	case r.CustomData:
 		calls = nil
-	case depth > 0 || generatedPowerShell.MatchString(script.Body):
-		r.readGeneratedPowerShell(script, statements, depth)
+	case generatedPowerShell.MatchString(script.Body):
+		r.readGeneratedPowerShell(script, statements)
 		r.readWindowsBootstrap(calls, script.Doc)
 		return
 	}
@@ -123,12 +123,14 @@ func (r *reader) readPowerShell(script Part, depth int) {
 // powerShellPlumbing is what generated scripts run at the top level for their own ends.
 var powerShellPlumbing = []string{"function", "try", "if", "foreach", "new-object", "exit", "wait-nodeservice", "trap", "[net.webrequest]::defaultwebproxy"}
 
-func (r *reader) readGeneratedPowerShell(script Part, statements []powershell.Statement, depth int) {
+func (r *reader) readGeneratedPowerShell(script Part, statements []powershell.Statement) {
 	var files []writtenFile
 	modes := map[string]string{"True": "0600", "False": "0644"}
 	for _, s := range statements {
 		words, at := s.Words, script.Doc.Line(s.Line)
 		switch {
+		case s.Is("Invoke-Step") && len(words) == 3 && words[1].Text == "postBootstrap": // in a block, under a launcher
+			r.addPostStep(words[2].Text, at)
 		case s.Conditional:
 		case s.Variable == "proxyvariables":
 			variables := map[string]string{}
@@ -148,16 +150,11 @@ func (r *reader) readGeneratedPowerShell(script Part, statements []powershell.St
 			}})
 		case s.Is("Invoke-Step") && len(words) == 3 && words[1].Text == "preBootstrap":
 			r.addPreStep(words[2].Text, at)
-		case s.Is("Invoke-Step") && len(words) == 3 && words[1].Text == "postBootstrap":
-			r.addPostStep(words[2].Text, at)
-		case s.Is("Invoke-Step") && len(words) == 3, s.Is("Start-AfterBootstrap") && len(words) == 2 && depth == 0:
+		case s.Is("Invoke-Step") && len(words) == 3:
 			doc := *script.Doc
 			doc.LinesBefore += s.Line
-			if inner := (Part{Type: TypePowerShell, Body: words[len(words)-1].Text, Doc: &doc}); len(words) == 2 {
-				r.readPowerShell(inner, depth+1)
-			} else {
-				r.Parts = append(r.Parts, inner)
-			}
+			r.Parts = append(r.Parts, Part{Type: TypePowerShell, Body: words[2].Text, Doc: &doc})
+		case s.Is("Start-Process") && strings.Contains(script.Body[s.Span.Start:s.Span.End], "userdata-"):
 		case s.Variable != "", callsWindowsBootstrap(&s), s.Span.Start != s.Top.Start:
 		case !slices.Contains(powerShellPlumbing, strings.ToLower(words[0].Text)):
 			r.lose(at, "this "+shell.Show(words[0].Text)+" was added to a generated script; put it in preBootstrap or postBootstrap")
