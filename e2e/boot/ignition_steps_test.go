@@ -41,6 +41,25 @@ preBootstrap: ["mark A; touch /run/first-boot", "mark B; `+step+`", "test ! -e /
 	}
 }
 
+// On the real images a reboot goes through logind, and may not have begun when the command returns.
+func TestIgnitionWaitsForARebootThatLogindDelays(t *testing.T) {
+	for name, step := range map[string]string{
+		"inhibited": "systemd-inhibit --what=shutdown --mode=delay sleep 600 & until systemd-inhibit --list | grep -q delay; do sleep 1; done; reboot",
+		"scheduled": "shutdown -r +1",
+	} {
+		t.Run(name, func(t *testing.T) {
+			m := newFlatcar(t)
+			m.WriteFile("/etc/systemd/system/dbus-org.freedesktop.login1.service",
+				"[Service]\nType=dbus\nBusName=org.freedesktop.login1\nExecStart=/usr/lib/systemd/systemd-logind\n", 0o644)
+			m.Boot(harness.Render(t, "ignition", `preBootstrap:
+  - "busctl introspect org.freedesktop.login1 / > /dev/null; touch /run/first-boot; mark A; `+step+`"
+  - "test ! -e /run/first-boot; mark B"`))
+			expect.Equal(t, "steps", m.Steps("kubelet"), []string{"A", "B", "kubelet"})
+			expect.Equal(t, "boots", m.Boots(), 2)
+		})
+	}
+}
+
 func TestIgnitionGoesOnAfterAPostBootstrapReboot(t *testing.T) {
 	m := newFlatcar(t)
 	m.Boot(harness.Render(t, "ignition", `postBootstrap: [mark A, "reboot; sleep 100", mark B]`))

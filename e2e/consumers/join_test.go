@@ -39,7 +39,7 @@ func TestKubeletJoinsFromIgnitionOutput(t *testing.T) {
 		machine.StandIn("/opt/bin/ecr-credential-provider")
 		machine.StandInWith("/opt/bin/aws-iam-authenticator",
 			`echo '{"apiVersion": "client.authentication.k8s.io/v1beta1", "kind": "ExecCredential", "status": {"token": "`+token+`"}}'`)
-		machine.Start(r.with(object{"bootstrapToken": nil}).render(t, "ignition"))
+		machine.Start(r.with(object{"bootstrapToken": nil, "launcher": "karpenter"}).render(t, "ignition"))
 
 		command := machine.KubeletCommand()
 		kubelet := machine.StartKubelet(command)

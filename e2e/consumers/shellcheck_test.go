@@ -52,7 +52,7 @@ func TestShellcheckPassesIgnitionScripts(t *testing.T) {
 	t.Parallel()
 	all := ignitionSpread(t)
 	withScripts := map[string]request{}
-	for _, name := range []string{"bootstrap node", "every option", "every option with IAM", "IPv6 with IAM"} {
+	for _, name := range []string{"bootstrap node", "every option", "every option with IAM", "IPv6 with IAM", "karpenter with a token"} {
 		withScripts[name] = all[name]
 	}
 	each(t, withScripts, func(t *testing.T, r request) {

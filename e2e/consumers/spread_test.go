@@ -115,14 +115,20 @@ const cniURL = "https://files.example.com/cni.yaml"
 // ignitionSpread adds the requests that bring more units and scripts.
 func ignitionSpread(t *testing.T) map[string]request {
 	t.Helper()
-	checksum := fmt.Sprintf("%x", sha256.Sum256([]byte(downloads[cniURL])))
-	example := readRepoFile(t, "examples/ignition-bootstrap-node.yaml")
-	bootstrapNode := request(parseYAML(t, strings.Replace(example, strings.Repeat("0", len(checksum)), checksum, 1)))
+	// The example's checksums give way to those of what is served here.
+	checksumOf := func(url string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(downloads[url]))) }
+	const binaries = "https://dl.k8s.io/release/v1.34.3/bin/linux/amd64/"
+	example := strings.Replace(readRepoFile(t, "examples/ignition-bootstrap-node.yaml"), strings.Repeat("0", 64), checksumOf(cniURL), 1)
+	bootstrapNode := request(parseYAML(t, example))
+	for _, program := range []string{"kubelet", "kubectl"} {
+		bootstrapNode["ignition"].(object)[program].(object)["sha256"] = checksumOf(binaries + program)
+	}
 
 	requests := spread(t, "ignition")
 	requests["bootstrap node"] = bootstrapNode
 	requests["every option"] = everyHostOption(t, "ignition").with(bootstrapNode)
 	requests["every option with IAM"] = everyHostOption(t, "ignition").with(object{"ignition": bootstrapNode["ignition"]})
+	requests["karpenter with a token"] = bootstrapNode.with(object{"launcher": "karpenter"})
 	requests["IPv6 with IAM"] = minimal(t).with(object{"clusterCIDR": "fd12:3456::/108"})
 	return requests
 }

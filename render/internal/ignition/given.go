@@ -2,6 +2,7 @@ package ignition
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -18,6 +19,7 @@ type given struct {
 	mounts  []string
 	// commands are those of the steps, of the scripts among the files, and of the units.
 	commands []shell.Command
+	programs map[string]bool
 }
 
 func collectGiven(m *model.Machine, customs []*customData, units []node.Unit) given {
@@ -47,6 +49,7 @@ func collectGiven(m *model.Machine, customs []*customData, units []node.Unit) gi
 			g.commands = append(g.commands, commands...)
 		}
 	}
+	g.programs = g.findPrograms()
 	return g
 }
 
@@ -61,24 +64,29 @@ func (g *given) has(file string) bool {
 	return slices.ContainsFunc(g.entries, func(e entry) bool { return e.Path == file && !e.amends })
 }
 
-// hasProgram reports whether a file or link of the user's puts a program on the PATH.
-func (g *given) hasProgram(name string) bool {
-	return slices.ContainsFunc(g.entries, func(e entry) bool {
+// findPrograms returns the programs and packages that a file, a link or a command installs.
+func (g *given) findPrograms() map[string]bool {
+	programs := map[string]bool{}
+	for _, e := range g.entries {
 		executable := e.kind == link || e.kind == regularFile && e.Mode&0o100 != 0
-		return executable && path.Base(e.Path) == name && slices.Contains(programDirs, path.Dir(e.Path))
-	})
+		if executable && slices.Contains(programDirs, path.Dir(e.Path)) {
+			programs[path.Base(e.Path)] = true
+		}
+	}
+	for _, c := range g.commands {
+		if slices.Contains(installers, c.Name()) {
+			for _, arg := range c.Args[1:] {
+				programs[packageVersion.ReplaceAllString(path.Base(arg), "")] = true
+			}
+		}
+	}
+	return programs
 }
 
-// installs reports whether the user provides a program, by a file or by a command.
-func (g *given) installs(name string) bool {
-	return g.hasProgram(name) || slices.ContainsFunc(g.commands, func(c shell.Command) bool {
-		return slices.Contains(installers, c.Name()) && slices.ContainsFunc(c.Args[1:], func(arg string) bool {
-			// A package's name may go on with its version.
-			version, named := strings.CutPrefix(path.Base(arg), name)
-			return named && (version == "" || (c.Name() == "rpm-ostree" || c.Name() == "dnf") && strings.ContainsAny(version, "0123456789"))
-		})
-	})
-}
+// packageVersion follows a name, as in cri-o1.34 or kubelet-1.34.3.
+var packageVersion = regexp.MustCompile(`-?\d+\.\d.*`)
+
+func (g *given) installs(program string) bool { return g.programs[program] }
 
 // hasExtension reports whether the user adds a system extension whose name starts so.
 func (g *given) hasExtension(name string) bool {
