@@ -8,6 +8,7 @@ import (
 	"github.com/userdataserver/userdata-server/render/internal/cloudinit"
 	"github.com/userdataserver/userdata-server/render/internal/family"
 	"github.com/userdataserver/userdata-server/render/internal/kubelet"
+	"github.com/userdataserver/userdata-server/render/internal/linux"
 	"github.com/userdataserver/userdata-server/render/internal/model"
 	"github.com/userdataserver/userdata-server/render/internal/quote"
 	"github.com/userdataserver/userdata-server/render/internal/report"
@@ -54,6 +55,16 @@ type joinScript struct {
 
 var scriptTemplate = tmpl.New[joinScript]("eks/bootstrap.sh.tmpl", cloudinit.Helpers)
 
+// bareScript serves the many machines that have no set-up and no steps.
+var bareScript = scriptTemplate.Fill(joinScript{&cloudinit.Setup{Plan: &linux.Plan{}}, family.KubeletGap})
+
+func scriptFor(setup *cloudinit.Setup) string {
+	if !setup.HasScript() && len(setup.Pre)+len(setup.Post) == 0 {
+		return bareScript
+	}
+	return scriptTemplate.Fill(joinScript{setup, family.KubeletGap})
+}
+
 // plan is the document, with a gap for the call of bootstrap.sh.
 type plan struct {
 	frame *cloudinit.Frame
@@ -72,7 +83,7 @@ func (Family) Plan(r *report.Report, m *model.Machine) family.Plan {
 		extraArguments.Check(r, cloudinit.Changes(m, custom))
 		return planAdditions(r, setup, custom)
 	}
-	parts := setup.Parts(r, custom, scriptTemplate.Fill(joinScript{setup, family.KubeletGap}))
+	parts := setup.Parts(r, custom, scriptFor(setup))
 	ifExtraArguments := &report.Report{Origin: r.Origin}
 	extraArguments.Check(ifExtraArguments, cloudinit.Changes(m, custom))
 	ifExtraArguments.Origin = nil // a plan outlives its request

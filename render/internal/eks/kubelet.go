@@ -3,8 +3,6 @@ package eks
 import (
 	"strings"
 
-	"github.com/go-json-experiment/json"
-
 	"github.com/userdataserver/userdata-server/internal/base/tree"
 	"github.com/userdataserver/userdata-server/render/internal/family"
 	"github.com/userdataserver/userdata-server/render/internal/kubelet"
@@ -93,9 +91,9 @@ func patchCommands(r *report.Report, settings *kubelet.Settings) string {
 	if len(settings.Config) == 0 {
 		return ""
 	}
-	encoded, err := json.Marshal(settings.Config, json.Deterministic(true))
+	text := string(quote.AppendJSON(make([]byte, 0, 512), settings.Config))
 	// The script passes the file through an unquoted echo.
-	if text := string(encoded); err == nil && !strings.Contains(text, "  ") && !hasGlobWord(text) {
+	if !strings.Contains(text, "  ") && !hasGlobWord(text) {
 		return family.FillKubelet(patchScript, quote.Shell(text))
 	}
 	r.Errorf(report.Field("kubeletConfig"), node.CodeUnsupported,

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/go-json-experiment/json"
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"github.com/vincent-petithory/dataurl"
@@ -160,6 +161,16 @@ func TestYAML(t *testing.T) {
 		}
 		if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
 			t.Fatalf("%s\n%s", written, diff)
+		}
+	})
+}
+
+func TestJSON(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		value := tree.Map{"value": drawTree(3).Draw(t, "value"), "number": rapid.Int64().Draw(t, "number"), "none": nil}
+		want, err := json.Marshal(value, json.Deterministic(true))
+		if got := AppendJSON(nil, value); err != nil || string(got) != string(want) {
+			t.Fatalf("got %s, want %s (%v)", got, want, err)
 		}
 	})
 }
