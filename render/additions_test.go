@@ -64,6 +64,7 @@ func TestAdditionsKeepToTheRulesOfEKS(t *testing.T) {
 	mime := `\AMIME-Version: 1\.0\nContent-Type: multipart/mixed; boundary=".+"\n\n--.+\nContent-Type: `
 	for family, rules := range map[string]struct{ yaml, custom, form, never string }{
 		"eks":     {steps, "#!/bin/sh\nid", mime, `/etc/eks/bootstrap\.sh|systemctl (re)?start kubelet`},
+		"nodeadm": {steps, "apiVersion: node.eks.aws/v1alpha1\nkind: NodeConfig\nspec: {}", mime, `nodeadm init|systemctl (re)?start kubelet`},
 		"windows": {steps, "dir", `\A<powershell>\n([^<]|<[^/])*</powershell>\n\z`, `Start-EKSBootstrap`},
 		"bottlerocket": {
 			"kubeletConfig: {evictionHard: {memory.available: 5%}}", "settings.motd = 'say \"hi\"'\nsettings.kernel.sysctl.'vm.swappiness' = '1'\nsettings.kubernetes.node-labels.'a.example/b' = 'c'",

@@ -186,6 +186,7 @@ func TestBottlerocketSettingsThatDoNotWork(t *testing.T) {
 		{name: "a misspelt host container", custom: "settings.host-containers.admn.enabled = true", warnings: list("required customUserData: source")},
 		{name: "not trusted", custom: "settings.pki.corp.data = '" + b64(caPEM) + "'", warnings: list("ignored customUserData: trusted = true")},
 		{name: "a dropped key", yaml: knownRelease, custom: "settings.kubernetes.credential-providers.a = {enabled = true, image-patterns = [], cache_duration = '1h'}", warnings: list("unknown-field customUserData: cache-duration?")},
+		{name: "the second of a list", custom: "[[settings.container-registry.mirrors]]\nendpoint = ['a']\n[[settings.container-registry.mirrors]]\nendpoint = 'b'", errors: list("wrong-type customUserData: line 4")},
 		{name: "a stand-in URL", custom: noURL, warnings: list("invalid customUserData: a URL")},
 		{name: "a stand-in URL for a release", yaml: knownRelease, custom: noURL, errors: list("invalid customUserData: a URL")},
 		{name: "a value that a newer release may have", yaml: newerRelease, custom: "settings.container-runtime.snapshotter = 'erofs'", warnings: list("invalid customUserData: as of Bottlerocket 1.60")},

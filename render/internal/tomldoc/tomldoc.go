@@ -4,6 +4,7 @@ package tomldoc
 import (
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
@@ -72,28 +73,41 @@ func withinLimits(value any, depth, pathLength int) bool {
 }
 
 // Lines maps the dotted path of each table and key in a valid document to its line.
+// A table of a list is there under its index too, as in mirrors.1.endpoint.
 func Lines(text string) document.Lines {
 	lines := document.Lines{}
 	var parser unstable.Parser
 	parser.Reset([]byte(text))
-	table, line, counted := "", 1, 0
+	line, counted := 1, 0
+	record := func(path string) {
+		if lines[path] == 0 {
+			lines[path] = line
+		}
+	}
+	// table and item are the prefixes of the keys that follow a header.
+	table, item, items := "", "", map[string]int{}
 	for parser.NextExpression() {
 		expression := parser.Expression()
-		path := ""
-		if expression.Kind == unstable.KeyValue {
-			path = table
+		if expression.Kind != unstable.KeyValue {
+			table, item = "", ""
 		}
+		path := ""
 		for key := expression.Key(); key.Next(); {
 			offset := int(key.Node().Raw.Offset)
 			line, counted = line+strings.Count(text[counted:offset], "\n"), offset
 			path += string(key.Node().Data)
-			if lines[path] == 0 {
-				lines[path] = line
-			}
+			record(table + path)
+			record(item + path)
 			path += "."
 		}
 		if expression.Kind != unstable.KeyValue {
-			table = path
+			table, item = path, path
+		}
+		if expression.Kind == unstable.ArrayTable {
+			item += strconv.Itoa(items[path])
+			record(item)
+			item += "."
+			items[path]++
 		}
 	}
 	return lines

@@ -63,7 +63,7 @@ func (p Problem) Report(r *report.Report, at func(path []string) report.Place, o
 		record, message = r.Warnf, message+"; otherwise Bottlerocket rejects all the userdata"
 	}
 	if p.known != nil {
-		message += suggest.Hint(p.Path[len(p.Path)-1], maps.Keys(p.known))
+		message += cmp.Or(suggest.Hint(p.Path[len(p.Path)-1], maps.Keys(p.known)), "; check its name, or remove it")
 	}
 	record(at(p.Path), p.code, "%s", report.Known(message))
 }
