@@ -36,18 +36,27 @@ type generator struct {
 
 // generate returns the same options for the same seed and index.
 func generate(family string, index int) *optionSet {
+	g := newGenerator(family, index)
+	g.generate()
+	return &g.optionSet
+}
+
+func newGenerator(family string, index int) *generator {
 	g := &generator{Rand: rand.New(rand.NewPCG(*seed, uint64(index)))}
 	g.family, g.customMapEntries, g.customNewerKeys = family, settings{}, settings{}
+	return g
+}
+
+func (g *generator) generate() {
 	g.cluster()
 	g.Labels, g.Taints = g.labels(12), g.taints(5)
 	g.kubelet()
-	if family != windows && g.oneIn(4) {
+	if g.family != windows && g.oneIn(4) {
 		g.InstanceStorePolicy = new(v1.InstanceStorePolicyRAID0)
 	}
 	if !g.oneIn(4) {
 		g.CustomUserData = g.customData()
 	}
-	return &g.optionSet
 }
 
 func (g *generator) oneIn(n int) bool { return g.IntN(n) == 0 }

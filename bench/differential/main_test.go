@@ -57,7 +57,13 @@ func (r *refusal) Error() string { return fmt.Sprint("refused: ", r.Errors) }
 
 func renderOurs(t *testing.T, family string, o *options) (string, error) {
 	t.Helper()
-	response, err := http.Post(running.URL("/v1/userdata/"+family), "application/json", bytes.NewBufferString(asJSON(o)))
+	return post(t, family, o)
+}
+
+// post returns our userdata for a request, or a *refusal.
+func post(t *testing.T, family string, request any) (string, error) {
+	t.Helper()
+	response, err := http.Post(running.URL("/v1/userdata/"+family), "application/json", bytes.NewBufferString(asJSON(request)))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -67,9 +67,11 @@ func readPart(source *multipart.Part) (part, error) {
 		return part{}, err
 	}
 	p := part{filename: source.FileName(), appendsLists: strings.Contains(source.Header.Get("Merge-Type"), "list(append)"), raw: string(raw)}
-	if p.mediaType, _, err = mime.ParseMediaType(source.Header.Get("Content-Type")); err != nil {
+	var parameters map[string]string
+	if p.mediaType, parameters, err = mime.ParseMediaType(source.Header.Get("Content-Type")); err != nil {
 		return part{}, err
 	}
+	p.filename = cmp.Or(p.filename, parameters["name"]) // as Python's get_filename
 	if source.Header.Get("Content-Transfer-Encoding") == "base64" {
 		decoded, err := base64.StdEncoding.DecodeString(p.raw)
 		p.text = string(decoded)

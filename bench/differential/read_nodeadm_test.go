@@ -5,6 +5,7 @@ import (
 	"net/netip"
 	"strings"
 
+	"github.com/pelletier/go-toml/v2"
 	"go.yaml.in/yaml/v3"
 	corev1 "k8s.io/api/core/v1"
 )
@@ -39,6 +40,9 @@ func (s settings) readNodeadm(userdata string) error {
 		if config.Kind != "NodeConfig" {
 			s["notNodeConfig/"+p.filename] = p.raw
 		}
+		if err := parseContainerdConfig(config.Spec.Others); err != nil {
+			return err
+		}
 		for section, value := range config.Spec.Others {
 			s.merge(section, value)
 		}
@@ -56,6 +60,18 @@ func (s settings) readNodeadm(userdata string) error {
 		return err
 	}
 	return s.readCloudInit(parts)
+}
+
+// parseContainerdConfig turns the TOML text into tables, which nodeadm merges by key.
+func parseContainerdConfig(spec object) error {
+	containerd, _ := spec["containerd"].(object)
+	text, given := containerd["config"].(string)
+	if !given {
+		return nil
+	}
+	tables := object{}
+	containerd["config"] = tables
+	return toml.Unmarshal([]byte(text), &tables)
 }
 
 func (s settings) takeConfigTaints() error {
