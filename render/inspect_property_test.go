@@ -146,6 +146,10 @@ func drawIgnition(t *rapid.T, o *node.Options) {
 		{},
 		{Variant: node.FedoraCoreOS, SpecVersion: "3.5.0", Kubelet: &node.KubeletInstall{Version: "1.33.4", Arch: "arm64"}, ReportProgress: new(true)},
 		{
+			Kubelet: &node.KubeletInstall{Version: "v1.33.4"}, Kubectl: &node.Download{SHA256: strings.Repeat("c", 64)}, SELinuxLabels: new(true),
+			AWSIAMAuthenticator: &node.Download{}, ECRCredentialProvider: &node.Download{URL: "https://files.example.com/ecr", SHA256: strings.Repeat("d", 64)},
+		},
+		{
 			Kubelet:    &node.KubeletInstall{URL: "https://files.example.com/kubelet", SHA256: strings.Repeat("a", 64)},
 			Units:      []node.Unit{{Name: "app.service", Contents: "[Service]\nExecStart=/bin/true\n[Install]\nWantedBy=multi-user.target\n", Enabled: new(true)}},
 			StaticPods: map[string]string{"etcd": pod},

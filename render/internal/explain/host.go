@@ -1,8 +1,6 @@
 package explain
 
 import (
-	"cmp"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,6 +10,7 @@ import (
 	"github.com/userdataserver/userdata-server/render/internal/certs"
 	"github.com/userdataserver/userdata-server/render/internal/customdata"
 	"github.com/userdataserver/userdata-server/render/internal/host"
+	"github.com/userdataserver/userdata-server/render/internal/ignition"
 	"github.com/userdataserver/userdata-server/render/internal/inspect"
 	"github.com/userdataserver/userdata-server/render/internal/model"
 	"github.com/userdataserver/userdata-server/render/internal/report"
@@ -163,10 +162,12 @@ func (l *lister) addIgnition(o node.Ignition, at locator) {
 	if o.SpecVersion != inspect.DefaultIgnitionSpec {
 		l.addText("ignition.specVersion", o.SpecVersion, at("ignition.specVersion"))
 	}
-	if install := o.Kubelet; install != nil {
-		public := fmt.Sprintf("https://dl.k8s.io/release/v%s/bin/linux/%s/kubelet", strings.TrimPrefix(install.Version, "v"), cmp.Or(install.Arch, "amd64"))
-		l.add("ignition.kubelet.url", maskCredentials(cmp.Or(install.URL, public)), at("ignition.kubelet"))
-		l.addText("ignition.kubelet.sha256", strings.ToLower(install.SHA256), at("ignition.kubelet"))
+	for field, download := range ignition.Downloads(o) {
+		l.add("ignition."+field+".url", maskCredentials(download.URL), at("ignition."+field))
+		l.addText("ignition."+field+".sha256", download.SHA256, at("ignition."+field))
+	}
+	if o.SELinuxLabels != nil && *o.SELinuxLabels {
+		l.add("ignition.selinuxLabels", true, at("ignition.selinuxLabels"))
 	}
 	for i, unit := range o.Units {
 		path, where := "ignition.units["+unit.Name+"].", at(report.Field("ignition.units").Index(i).Path())

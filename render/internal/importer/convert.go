@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/userdataserver/userdata-server/internal/base/tree"
+	"github.com/userdataserver/userdata-server/render/internal/ignition"
 	"github.com/userdataserver/userdata-server/render/internal/inspect"
 	"github.com/userdataserver/userdata-server/render/internal/kubelet"
 	"github.com/userdataserver/userdata-server/render/node"
@@ -21,6 +22,11 @@ func (im *importer) convert(p *pool) *node.Options {
 	o.Family = cmp.Or(im.To, p.image, p.family, inspect.Nodeadm)
 	if im.Launcher != node.Self {
 		o.Launcher = im.Launcher
+	}
+	// On these families Karpenter adds nothing, and only its taint shows that it launches the nodes.
+	if im.Launcher == "" && o.Family == p.family && (o.Family == inspect.Ignition || o.Family == inspect.Kubeadm) &&
+		slices.Contains(o.Taints, node.Taint{Key: "karpenter.sh/unregistered", Effect: node.NoExecute}) {
+		o.Launcher = node.Karpenter
 	}
 	if p.custom != nil {
 		o.ClusterCIDR = cmp.Or(o.ClusterCIDR, p.custom.ProxyCIDR)
@@ -95,8 +101,11 @@ func (im *importer) leaveFamily(p *pool) {
 	for _, name := range tree.SortedKeys(o.Ignition.Manifests.Items) {
 		lost = append(lost, "the manifest "+name)
 	}
-	if o.Ignition.Kubelet != nil {
-		lost = append(lost, "the download of kubelet")
+	for _, program := range tree.SortedKeys(ignition.Downloads(o.Ignition)) {
+		lost = append(lost, "the download of "+program)
+	}
+	if o.Ignition.SELinuxLabels != nil {
+		lost = append(lost, "selinuxLabels")
 	}
 	if o.Ignition.ReportProgress != nil {
 		lost = append(lost, "reportProgress")

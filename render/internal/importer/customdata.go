@@ -24,7 +24,7 @@ func usesCloudInit(family string) bool {
 func (im *importer) carryCustomData(p *pool) {
 	o, reading := p.options, p.custom
 	if o.Family == inspect.Custom || o.Family == p.family && p.family == inspect.Ignition && reading.Additions {
-		o.CustomUserData, o.Files, o.Ignition = node.Text(reading.Text), nil, node.Ignition{}
+		o.CustomUserData, o.Files, o.Ignition = node.Text(reading.Text), nil, node.Ignition{SpecVersion: o.Ignition.SpecVersion}
 		if o.Family == inspect.Custom {
 			*o = node.Options{Family: o.Family, CustomUserData: o.CustomUserData}
 		}

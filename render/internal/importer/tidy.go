@@ -9,6 +9,7 @@ import (
 
 	"github.com/userdataserver/userdata-server/internal/base/tree"
 	"github.com/userdataserver/userdata-server/render/internal/certs"
+	"github.com/userdataserver/userdata-server/render/internal/ignition"
 	"github.com/userdataserver/userdata-server/render/internal/inspect"
 	"github.com/userdataserver/userdata-server/render/node"
 )
@@ -44,6 +45,17 @@ func tidy(o *node.Options) {
 	}
 	if install := o.Ignition.Kubelet; install != nil && install.Arch == "amd64" {
 		install.Arch = ""
+	}
+	wanted := ignition.Downloads(o.Ignition)
+	for _, download := range []*node.Download{o.Ignition.Kubectl, o.Ignition.AWSIAMAuthenticator, o.Ignition.ECRCredentialProvider} {
+		if download == nil {
+			continue
+		}
+		for _, shorter := range []node.Download{{}, {Arch: "arm64"}, {SHA256: download.SHA256}, *download} {
+			if *download = shorter; maps.Equal(ignition.Downloads(o.Ignition), wanted) {
+				break
+			}
+		}
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/userdataserver/userdata-server/internal/base/b64"
 	"github.com/userdataserver/userdata-server/internal/base/document"
+	"github.com/userdataserver/userdata-server/internal/base/httpurl"
 	"github.com/userdataserver/userdata-server/internal/base/tree"
 	"github.com/userdataserver/userdata-server/render/internal/bottlerocket"
 	"github.com/userdataserver/userdata-server/render/internal/certs"
@@ -120,7 +121,7 @@ func (r *reader) readContainerRegistry(settings tree.Map, at report.Place) {
 		// The request takes only URLs that mean the same to every runtime.
 		if len(urls) == 0 || len(entry) > 2 || slices.ContainsFunc(urls, func(url string) bool {
 			url = strings.TrimRight(url, "/")
-			return !strings.Contains(url, "://") || strings.Count(url, "/") > 2 && !strings.Contains(url+"/", "/v2/")
+			return !httpurl.IsPlain(url) || strings.Count(url, "/") > 2 && !strings.Contains(url+"/", "/v2/")
 		}) {
 			return false
 		}

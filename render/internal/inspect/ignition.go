@@ -49,8 +49,12 @@ func (r *reader) readIgnition(text string, format customdata.Format) {
 	if r.Additions {
 		r.check() // the config is checked as it was written
 		r.Pieces = []request.Piece{{Text: original, Doc: r.Params.Doc}}
-	} else {
+	}
+	if !r.Additions || version > DefaultIgnitionSpec && !r.CustomData {
 		r.Options.Ignition.SpecVersion = version
+	}
+	if r.Additions {
+		r.Checked.Ignition.SpecVersion = r.Options.Ignition.SpecVersion
 	}
 	files := r.takeInlineFiles(config)
 	if !r.Additions {
@@ -116,23 +120,27 @@ func (r *reader) takeDownloads(config tree.Map) {
 	for _, entry := range Objects(config, "storage", "files") {
 		name, url := tree.As[string](entry, "path"), tree.As[string](entry, "contents", "source")
 		sum := strings.TrimPrefix(tree.As[string](entry, "contents", "verification", "hash"), "sha256-")
+		program := map[string]**node.Download{
+			"kubectl": &o.Kubectl, "aws-iam-authenticator": &o.AWSIAMAuthenticator, "ecr-credential-provider": &o.ECRCredentialProvider,
+		}[strings.TrimPrefix(strings.TrimPrefix(name, "/opt/bin/"), "/usr/local/bin/")]
 		switch {
 		case url == "" || entry["overwrite"] != true:
 			continue
+		case program != nil && sum != "":
+			*program = &node.Download{URL: url, SHA256: sum}
 		case name == "/opt/bin/kubelet", name == "/usr/local/bin/kubelet", name == "/etc/extensions/kubernetes.raw":
 			o.Kubelet = &node.KubeletInstall{URL: url, SHA256: sum}
 			if match := kubeletURL.FindStringSubmatch(url); match != nil {
 				o.Kubelet.URL, o.Kubelet.Version, o.Kubelet.Arch = "", match[1], match[2]
-			}
-			if strings.HasPrefix(name, "/usr/local/") {
-				o.Variant = node.FedoraCoreOS
 			}
 		case strings.HasPrefix(name, stateDir+"manifests/"):
 			r.addManifest(name, node.Manifest{URL: url, SHA256: sum})
 		case path.Base(name) != "kubectl" || sum != "" || !needsKubectl:
 			continue
 		}
-		clear(entry)
+		if clear(entry); strings.HasPrefix(name, "/usr/local/") {
+			o.Variant = node.FedoraCoreOS
+		}
 	}
 }
 
@@ -161,6 +169,9 @@ func (r *reader) readWorker(files []writtenFile) []writtenFile {
 		case isFixed:
 			if strings.Contains(file.path, "/crio/") {
 				o.ContainerRuntime, r.places["containerRuntime"] = node.CRIO, file.at
+			}
+			if strings.HasPrefix(file.content, start) && strings.Contains(file.content, "selinux = true") {
+				o.Ignition.SELinuxLabels = new(true)
 			}
 			return strings.HasPrefix(file.content, start)
 		case file.path == "/etc/kubernetes/pki/ca.crt":

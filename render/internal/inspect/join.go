@@ -155,6 +155,9 @@ func (r *reader) splitJoin(j *join) {
 		}
 		switch {
 		case strings.Contains(code, eksctlHelper) && next.prepares:
+			if r.Env == nil {
+				r.lose(doc.Line(1+strings.Count(text[:s.Span.Start], "\n")), "eksctl's bootstrap.helper.sh isn't in this userdata; import the ClusterConfig instead")
+			}
 		case s.Span.Start > last.Statement.Start:
 			after = append(after, next)
 		case s.Span.Start < last.Statement.Start && (code == "exit" || strings.HasPrefix(code, "exit ")):
@@ -167,6 +170,9 @@ func (r *reader) splitJoin(j *join) {
 		after = append(after, statement{text: tail, prepares: !hasCode.MatchString(tail)})
 	}
 	pre, post := splitAround(before, calls, after)
+	if pre == "" && r.Repair && slices.ContainsFunc(before, func(s statement) bool { return s.prepares && strings.Contains(s.text, "exec ") }) {
+		r.Warnf(doc.Line(last.Line), node.CodeIgnored, "the script's exec sends the join's output to a log of its own; the request leaves it in cloud-init's")
+	}
 	if pre != "" {
 		if !errexit.MatchString(text[:last.Statement.Start]) {
 			pre += keepGoing

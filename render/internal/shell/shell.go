@@ -13,6 +13,7 @@ import (
 	"path"
 	"runtime"
 	"strings"
+	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -179,10 +180,14 @@ func IsShell(script string) bool {
 
 func isShellName(name string) bool { return name == "bash" || name == "sh" || name == "dash" }
 
+var parsers = sync.Pool{New: func() any { return syntax.NewParser() }}
+
 func parse(script string) ([]*syntax.Stmt, error) {
 	var statements []*syntax.Stmt
 	input := &stackLimitedReader{text: strings.NewReader(script)}
-	for statement, err := range syntax.NewParser().StmtsSeq(input) {
+	parser, _ := parsers.Get().(*syntax.Parser)
+	defer parsers.Put(parser)
+	for statement, err := range parser.StmtsSeq(input) {
 		var parseErr syntax.ParseError
 		var langErr syntax.LangError
 		switch {
@@ -209,7 +214,8 @@ type stackLimitedReader struct {
 
 func (r *stackLimitedReader) Read(p []byte) (int, error) {
 	var frame [1]uintptr
-	if started := int64(r.text.Len()) < r.text.Size(); started && runtime.Callers(maxStack, frame[:]) > 0 {
+	const harmless = 4096 // bytes that can't nest deeply enough to matter
+	if read := r.text.Size() - int64(r.text.Len()); read > harmless && runtime.Callers(maxStack, frame[:]) > 0 {
 		r.tooDeep = true
 		return 0, ErrTooComplex
 	}
