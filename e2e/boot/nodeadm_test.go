@@ -62,6 +62,28 @@ postBootstrap: [mark D; reboot; sleep 100, mark E]`)
 	expect.Equal(t, "failed units", machine.FailedUnits(), []string{})
 }
 
+// On the real image a reboot goes through logind, and may not have begun when the command returns.
+func TestNodeadmWaitsForARebootThatLogindDelays(t *testing.T) {
+	t.Parallel()
+	machine := harness.NewMachine(t, harness.AL2023)
+	machine.WriteFile("/etc/systemd/system/dbus-org.freedesktop.login1.service",
+		"[Service]\nType=dbus\nBusName=org.freedesktop.login1\nExecStart=/usr/lib/systemd/systemd-logind\n", 0o644)
+	machine.Boot(harness.Render(t, "nodeadm", `
+preBootstrap: [mark A; shutdown -r +4, mark B]
+postBootstrap:
+  - |
+    systemd-inhibit --what=shutdown --mode=delay sleep 600 &
+    until systemd-inhibit --list | grep delay; do sleep 1; done
+    touch /run/C; mark C; reboot
+  - test ! -e /run/C; mark D`))
+	expect.Equal(t, "steps while a reboot is scheduled", machine.Steps("nodeadm-run"), []string{"A"})
+
+	machine.Reboot()
+	machine.WaitFor("the delayed reboot", func() bool { return machine.Boots() == 3 })
+	machine.Wait()
+	expect.Equal(t, "steps", machine.Steps("nodeadm-run"), []string{"A", "B", "nodeadm-run", "C", "nodeadm-run", "D"})
+}
+
 func TestNodeadmStaysOutWhenAStepFailsAfterAReboot(t *testing.T) {
 	machine := bootNodeadm(t, `preBootstrap: [reboot; sleep 100, mark fails; false, mark later]`)
 	machine.Reboot()
@@ -70,7 +92,7 @@ func TestNodeadmStaysOutWhenAStepFailsAfterAReboot(t *testing.T) {
 	expect.Contains(t, "the log", machine.Log(), "userdata: /var/lib/userdata-server/pre-bootstrap/1 failed")
 }
 
-// asMerged adds a launcher's NodeConfig. The differential test shows that Karpenter does no more to these parts.
+// asMerged adds a launcher's NodeConfig. Additions have no header that a launcher would drop.
 func asMerged(t *testing.T, options string) []byte {
 	t.Helper()
 	const delimiter = "\n--==userdata=="
