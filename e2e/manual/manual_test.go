@@ -23,8 +23,9 @@ var (
 
 func pages(t *testing.T) map[string]string {
 	paths, _ := filepath.Glob(harness.RepoPath("docs/*.md"))
+	families, _ := filepath.Glob(harness.RepoPath("docs/families/*.md"))
 	found := map[string]string{}
-	for _, path := range append(paths, harness.RepoPath("README.md")) {
+	for _, path := range append(append(paths, families...), harness.RepoPath("README.md")) {
 		content, err := os.ReadFile(path)
 		if err != nil {
 			t.Fatal(err)
