@@ -1,8 +1,7 @@
 # Boots a request and opens a shell in the node. See docs/testing.md.
 
-FAMILY ?= ignition
-REQUEST ?= examples/$(FAMILY).yaml
-BOOT = $(OFFLINE) bin/boot -family $(FAMILY) -request $(REQUEST)
+BOOT_FAMILY = $(or $(FAMILY),ignition)
+BOOT = $(OFFLINE) bin/boot -family $(BOOT_FAMILY) -request $(or $(REQUEST),examples/$(BOOT_FAMILY).yaml)
 
 .PHONY: boot boot-qemu bin/boot
 
