@@ -62,7 +62,8 @@ type joinScript struct {
 	*cloudinit.Setup
 	Endpoint string
 	CA       host.File
-	// Configs is the commands that write kubeadm's config and the patch of kubelet's.
+	// Configs is the commands that write the patch of kubelet's config and then kubeadm's
+	// config. The template closes the last here-document, after the labels and taints.
 	Configs string
 	// Token is nil unless the node fetches it. StandIn then has its place in the config.
 	Token   *node.SecretRef
@@ -74,10 +75,9 @@ type joinScript struct {
 
 var joinTemplate = tmpl.New[joinScript]("kubeadm/join.sh.tmpl", cloudinit.Helpers)
 
-// plan is the document's parts. The join script is kept apart, as it has a gap.
+// plan is the document, with a gap for the configs.
 type plan struct {
-	parts  []cloudinit.Part
-	join   cloudinit.Part
+	frame  *cloudinit.Frame
 	config joinConfig
 }
 
@@ -100,7 +100,7 @@ func (Family) Plan(r *report.Report, m *model.Machine) family.Plan {
 		NeedsProviderID: (m.ExternalCloud || m.Launcher == node.Karpenter) && !m.HasProviderID,
 		HasMirrors:      len(setup.Mirrors) > 0,
 	}))
-	return &plan{parts[:len(parts)-1], parts[len(parts)-1], newJoinConfig(r, m)}
+	return &plan{cloudinit.NewFrame(parts), newJoinConfig(r, m)}
 }
 
 func (p *plan) Write(r *report.Report, n *model.Node) family.Draft {
@@ -108,15 +108,12 @@ func (p *plan) Write(r *report.Report, n *model.Node) family.Draft {
 		r.Warnf(report.Field("awsENILimitedPodDensity"), node.CodeIgnored,
 			"these images have no table of ENI limits, so the node takes the cluster's maxPods; set instanceType or kubeletConfig.maxPods")
 	}
-	var configs string
+	var patch string
 	// kubeadm sorts repeated flags, so every flag that has a field goes as the field.
 	if len(n.Kubelet.Effective) > 0 {
-		configs = quote.ShellHereDocument(writeCommand(patchPath), string(quote.AppendYAML(nil, n.Kubelet.Effective)))
+		patch = quote.ShellHereDocument(writeCommand(patchPath), string(quote.AppendYAML(nil, n.Kubelet.Effective)))
 	}
-	configs += quote.ShellHereDocument(writeCommand(configPath), p.config.head+nodeRegistration(n)+family.RegistrationGap)
-	join := p.join
-	join.Body = family.FillKubelet(join.Body, configs)
-	return cloudinit.Draft(p.parts, join, p.config.register(extraArguments(n)))
+	return p.frame.Draft(p.config.register(extraArguments(n)), patch, writeCommand(configPath), " <<'EOF'\n", p.config.head, nodeRegistration(n))
 }
 
 func writeCommand(path string) string { return "install -DT -m 0600 /dev/stdin " + path }
