@@ -56,6 +56,7 @@ add_kernel() {
   (cd "$unpacked" && apt-get download -qq "$package" && dpkg-deb --extract ./*.deb .)
   cp "$unpacked"/boot/vmlinuz-* "$boot/vmlinuz"
   cp -a "$unpacked/lib/modules" "$root/usr/lib/"
+  cp "$unpacked"/boot/config-* "$root/boot/" # kubeadm reads it
   chroot "$root" depmod "${package#linux-image-}"
   rm -r "$unpacked"
 }

@@ -50,7 +50,11 @@ func NewGuest(t testing.TB, image Image) *Guest {
 		t.Fatalf("%s boots only in namespaces", image)
 	}
 	disk := newImageRoot(t, slices.Concat(imageLayers[image], []string{"guest"}))
-	if trust := image.Trust(); image != KubeadmImage {
+	if image == KubeadmImage {
+		// Until the join kubelet fails every ten seconds, which would take most of the emulated CPU.
+		disk.WriteFile("/usr/lib/systemd/system/kubelet.service.d/20-guest.conf", "[Unit]\nConditionPathExists=/var/lib/kubelet/config.yaml\n", 0o644)
+	} else {
+		trust := image.Trust()
 		disk.WriteFile("/usr/sbin/"+trust.Update, "#!/bin/bash\n"+trust.updateCommand()+"\n", 0o755)
 	}
 	return &Guest{Disk: disk, Hostname: disk.Hostname, t: t, commandPort: FreePort()}
