@@ -70,6 +70,7 @@ func TestWindowsReadsScriptsByCommand(t *testing.T) {
 	runExamples(t, on("windows", []example{
 		{name: "steps", yaml: "preBootstrap: [Restart-Computer, '# Restart-Computer']\npostBootstrap: [Start-EKSBootstrap.ps1, Restart-Computer]", warnings: list(
 			"migration preBootstrap[0]: postBootstrap", "calls-bootstrap postBootstrap[0]")},
+		{name: "a restart between steps", yaml: "postBootstrap: [Restart-Computer, dir]", warnings: list("migration postBootstrap[0]: later steps")},
 		{name: "a label for kubelet", custom: `$a = '--node-labels="a=b,node-role.kubernetes.io/edge="'`, errors: list("restricted-label customUserData: line 1")},
 	}))
 }

@@ -51,7 +51,7 @@ func spread(t *testing.T, family string) map[string]request {
 	}
 	if family == "windows" {
 		awkward := requests["awkward"]
-		awkward["kubeletFlags"] = []string{"--storage-driver-db=" + awkwardWindowsWord}
+		awkward["kubeletFlags"] = []string{"--cert-dir=/var/lib/" + awkwardWindowsWord} // Windows has no cAdvisor flags
 		awkward["kubeletConfig"].(object)["providerID"] = "aws:///" + awkwardWindowsWord
 		awkward["kubeletConfig"].(object)["volumePluginDir"] = `/var/lib/a\b`
 		return requests

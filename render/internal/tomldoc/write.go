@@ -16,9 +16,9 @@ import (
 // only values that need escaping or formatting go through it. size is a guess.
 func Write(root tree.Map, size int) string {
 	w := writer{afterHeader: true}
-	w.Grow(size)
+	w.out.Grow(size)
 	w.table(make([]string, 0, 8), root)
-	return w.String()
+	return w.out.String()
 }
 
 // Prepared is an entry of a table that has been written already. It stands in
@@ -36,11 +36,11 @@ func Prepare(path []string, value any) *Prepared {
 	} else {
 		w.line(path[len(path)-1], value)
 	}
-	return &Prepared{w.String(), HasHeader(value), w.afterHeader}
+	return &Prepared{w.out.String(), HasHeader(value), w.afterHeader}
 }
 
 type writer struct {
-	strings.Builder
+	out strings.Builder
 	// afterHeader is set where a header needs no blank line before it.
 	afterHeader bool
 }
@@ -72,20 +72,20 @@ func (w *writer) table(path []string, table tree.Map) {
 func (w *writer) line(key string, value any) {
 	w.afterHeader = false
 	if prepared, ok := value.(*Prepared); ok {
-		w.WriteString(prepared.text)
+		w.out.WriteString(prepared.text)
 		return
 	}
 	w.key(key)
-	w.WriteString(" = ")
+	w.out.WriteString(" = ")
 	w.value(value)
-	w.WriteByte('\n')
+	w.out.WriteByte('\n')
 }
 
 func (w *writer) nested(path []string, value any) {
 	switch value := value.(type) {
 	case *Prepared:
 		w.separate()
-		w.WriteString(value.text)
+		w.out.WriteString(value.text)
 		w.afterHeader = value.endsInHeader
 	case tree.Map:
 		w.header("[", path, "]\n")
@@ -117,20 +117,20 @@ func isTable(value any) bool {
 
 func (w *writer) separate() {
 	if !w.afterHeader {
-		w.WriteByte('\n')
+		w.out.WriteByte('\n')
 	}
 }
 
 func (w *writer) header(opening string, path []string, closing string) {
 	w.separate()
-	w.WriteString(opening)
+	w.out.WriteString(opening)
 	for i, key := range path {
 		if i > 0 {
-			w.WriteByte('.')
+			w.out.WriteByte('.')
 		}
 		w.key(key)
 	}
-	w.WriteString(closing)
+	w.out.WriteString(closing)
 	w.afterHeader = true
 }
 
@@ -149,7 +149,7 @@ func EscapesQuote(text string) bool {
 
 func (w *writer) key(key string) {
 	if IsBareKey(key) {
-		w.WriteString(key)
+		w.out.WriteString(key)
 	} else {
 		w.text(key)
 	}
@@ -157,13 +157,13 @@ func (w *writer) key(key string) {
 
 func (w *writer) text(text string) {
 	if !literalBytes.Covers(text) {
-		w.WriteString(marshal(text))
+		w.out.WriteString(marshal(text))
 		return
 	}
-	w.Grow(len(text) + len("''\n"))
-	w.WriteByte('\'')
-	w.WriteString(text)
-	w.WriteByte('\'')
+	w.out.Grow(len(text) + len("''\n"))
+	w.out.WriteByte('\'')
+	w.out.WriteString(text)
+	w.out.WriteByte('\'')
 }
 
 func (w *writer) value(value any) {
@@ -171,20 +171,20 @@ func (w *writer) value(value any) {
 	case string:
 		w.text(value)
 	case int64:
-		w.WriteString(strconv.FormatInt(value, 10))
+		w.out.WriteString(strconv.FormatInt(value, 10))
 	case bool:
-		w.WriteString(strconv.FormatBool(value))
+		w.out.WriteString(strconv.FormatBool(value))
 	case []any:
-		w.WriteByte('[')
+		w.out.WriteByte('[')
 		for i, item := range value {
 			if i > 0 {
-				w.WriteString(", ")
+				w.out.WriteString(", ")
 			}
 			w.value(item)
 		}
-		w.WriteByte(']')
+		w.out.WriteByte(']')
 	default:
-		w.WriteString(marshal(value))
+		w.out.WriteString(marshal(value))
 	}
 }
 

@@ -124,7 +124,7 @@ func cutElement(text, tag string) (inside, after string, closed bool) {
 }
 
 func (d *customData) addScript(c *customdata.Input, text string, linesBefore int) {
-	checkScript(&c.Report, text, beforeBootstrap, func(line int) report.Place { return c.Doc.Line(linesBefore + line) })
+	checkScript(&c.Report, text, cutsOffBootstrap, func(line int) report.Place { return c.Doc.Line(linesBefore + line) })
 	if text = strings.TrimSpace(text); text != "" {
 		d.scripts = append(d.scripts, quote.PowerShell(text+"\n"))
 	}

@@ -12,17 +12,26 @@ import (
 	"github.com/userdataserver/userdata-server/render/node"
 )
 
-// phase is when a user's script runs.
-type phase int
-
+// What a restart cuts off, as userdata runs only once.
 const (
-	beforeBootstrap phase = iota
-	afterBootstrap
+	cutsOffBootstrap report.Known = "bootstrap"
+	cutsOffSteps     report.Known = "the later steps"
+	cutsOffNothing   report.Known = ""
 )
 
-func checkSteps(r *report.Report, steps []host.Step, when phase) {
-	for _, step := range steps {
-		checkScript(r, step.Script, when, func(int) report.Place { return step.At })
+func checkSteps(r *report.Report, h *host.Host) {
+	check := func(step host.Step, cutOff report.Known) {
+		checkScript(r, step.Script, cutOff, func(int) report.Place { return step.At })
+	}
+	for _, step := range h.Pre {
+		check(step, cutsOffBootstrap)
+	}
+	for i, step := range h.Post {
+		if i < len(h.Post)-1 {
+			check(step, cutsOffSteps)
+		} else {
+			check(step, cutsOffNothing)
+		}
 	}
 }
 
@@ -31,7 +40,7 @@ var clues = []string{"eksbootstrap", "eksclustername", "restart", "shutdown", "-
 
 // checkScript warns of the first call of the bootstrap script and of the first
 // restart, and checks the labels that the script gives kubelet.
-func checkScript(r *report.Report, text string, when phase, at func(line int) report.Place) {
+func checkScript(r *report.Report, text string, cutOff report.Known, at func(line int) report.Place) {
 	lower := strings.ToLower(text)
 	if !slices.ContainsFunc(clues, func(clue string) bool { return strings.Contains(lower, clue) }) {
 		return
@@ -42,8 +51,8 @@ func checkScript(r *report.Report, text string, when phase, at func(line int) re
 		r.Warnf(at(statements[i].Line), node.CodeCallsBootstrap,
 			"calls Start-EKSBootstrap.ps1, which is called again with the node's options; remove the call, or use the custom family")
 	}
-	if i := slices.IndexFunc(statements, restarts); i >= 0 && when == beforeBootstrap {
-		r.Warnf(at(statements[i].Line), node.CodeMigration, "restarts the machine before bootstrap, which then never runs; move the restart to the end of postBootstrap")
+	if i := slices.IndexFunc(statements, restarts); i >= 0 && cutOff != cutsOffNothing {
+		r.Warnf(at(statements[i].Line), node.CodeMigration, "restarts the machine, so %s would never run; move the restart to the end of postBootstrap", cutOff)
 	}
 	for _, statement := range statements {
 		if name := program(statement); strings.HasPrefix(name, "write-") || name == "echo" {

@@ -25,7 +25,7 @@ var self = &family.Table{
 		"kubeletConfig": {Note: "fields that have a flag"},
 		"kubeletFlags":  {}, "files": {}, family.FetchFiles: {}, "preBootstrap": {}, "postBootstrap": {},
 	}),
-	Remedies: map[string]report.Known{"bootstrapToken": "its nodes join with their IAM role, so remove it"},
+	Remedies: map[string]report.Known{"bootstrapToken": "its nodes join with their IAM role, so remove it"}, //nolint:gosec // Advice, not a credential.
 }
 
 // additionsTable lacks kubelet's settings, which on Windows are all in the launcher's bootstrap call.
@@ -104,8 +104,7 @@ type plan struct{ head, tail string }
 
 // Plan writes the set-up, the custom data and the steps around the join.
 func (Family) Plan(r *report.Report, m *model.Machine) family.Plan {
-	checkSteps(r, m.Host.Pre, beforeBootstrap)
-	checkSteps(r, m.Host.Post, afterBootstrap)
+	checkSteps(r, m.Host)
 	customs := model.CustomOf[*customData](m)
 	b := &block{
 		Additions: m.Launcher != node.Self, Arguments: clusterArguments(m.Cluster) + family.KubeletGap,
