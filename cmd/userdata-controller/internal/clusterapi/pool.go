@@ -3,6 +3,8 @@ package clusterapi
 import (
 	"context"
 	"time"
+
+	corev1 "k8s.io/api/core/v1"
 )
 
 // reconcilePool keeps a MachinePool's data current, as instances launch from it at any time.
@@ -25,18 +27,25 @@ func (r *reconciler) reconcilePool(ctx context.Context, s *scope) (next time.Dur
 	if current == nil || time.Since(current.issuedAt) < r.TokenTTL {
 		return next, r.writeData(ctx, s, data, current)
 	}
+	return next, r.replaceToken(ctx, s, data, current)
+}
 
-	// A pool never finishes joining, so its token is replaced. The old one lapses.
+// replaceToken gives a pool's data a new token, since a pool never finishes joining.
+func (r *reconciler) replaceToken(ctx context.Context, s *scope, data *corev1.Secret, current *token) error {
+	// The old token gets one whole life more: the AWS provider may take ten minutes to see the new data.
+	if err := r.renew(ctx, s, current); err != nil {
+		return err
+	}
 	replacement, err := newToken()
 	if err != nil {
-		return 0, err
+		return err
 	}
 	if err := r.writeData(ctx, s, data, replacement); err != nil {
-		return 0, err
+		return err
 	}
 	if s.config.Status.JoinToken.ID != replacement.id() {
-		return next, nil // The request has stopped needing a token.
+		return nil // The request has stopped needing a token.
 	}
 	current.stored.Data = replacement.storedData()
-	return next, r.kube.Update(ctx, current.stored)
+	return r.kube.Update(ctx, current.stored)
 }

@@ -109,10 +109,14 @@ func (r *reconciler) tokenCheckInterval() time.Duration { return r.TokenTTL / 6 
 
 // keepValid makes the token valid in the workload cluster, and renews it after a third of its life.
 func (r *reconciler) keepValid(ctx context.Context, s *scope, t *token) error {
-	status := &s.config.Status.JoinToken
+	status := s.config.Status.JoinToken
 	if status.ID == t.id() && time.Until(status.ExpiresAt.Time) > r.TokenTTL*2/3 {
 		return nil
 	}
+	return r.renew(ctx, s, t)
+}
+
+func (r *reconciler) renew(ctx context.Context, s *scope, t *token) error {
 	expiresAt := time.Now().Add(r.TokenTTL).Truncate(time.Second)
 	err := r.clusters.putToken(ctx, s.cluster, t.workloadSecret(s.config, expiresAt))
 	if _, waiting := errors.AsType[*progress.Problem](err); waiting {
@@ -120,7 +124,7 @@ func (r *reconciler) keepValid(ctx context.Context, s *scope, t *token) error {
 	} else if err != nil {
 		return progress.Errorf(progress.JoinTokenFailed, "can't write a bootstrap token in the cluster %s: %v", s.cluster.Name, err)
 	}
-	*status = v1alpha1.JoinToken{ID: t.id(), ExpiresAt: metav1.NewTime(expiresAt)}
+	s.config.Status.JoinToken = v1alpha1.JoinToken{ID: t.id(), ExpiresAt: metav1.NewTime(expiresAt)}
 	return nil
 }
 

@@ -96,7 +96,7 @@ func (c nodeClass) checkOwnership() error {
 	others := slices.DeleteFunc(managers, func(manager string) bool { return manager == progress.Controller })
 	return progress.Errorf(progress.ForeignUserData,
 		"spec.userData was set by %s, so it is left alone. To hand it over, run "+
-			"`kubectl get ec2nodeclass %s -o yaml | userdata-server import`, put the request that it prints in the annotation %s, "+
+			"`kubectl get ec2nodeclass %s -o yaml | userdata-server import --launcher karpenter -`, put the request that it prints in the annotation %s, "+
 			"and remove spec.userData from the class and its manifest",
 		cmp.Or(strings.Join(others, ", "), "someone else"), c.GetName(), requestAnnotation)
 }

@@ -82,6 +82,9 @@ func (r *reconciler) reconcileClass(ctx context.Context, class nodeClass) error 
 		r.reporter.Event(ctx, class, corev1.EventTypeNormal, progress.UpdatePaused, "spec.userData would change: "+changes)
 		return ownership
 	}
+	if err := r.service.Confirm(ctx, family, options, rendering.UserData); err != nil {
+		return err
+	}
 	if err := r.apply(ctx, class, rendering.UserData); err != nil {
 		return err
 	}

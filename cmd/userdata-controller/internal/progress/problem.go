@@ -16,6 +16,7 @@ const (
 	WaitingForOwner        Reason = "WaitingForOwner"
 	WaitingForCluster      Reason = "WaitingForCluster"
 	WaitingForControlPlane Reason = "WaitingForControlPlane"
+	WaitingForReplicas     Reason = "WaitingForReplicas"
 	Refused                Reason = "Refused"
 	Forbidden              Reason = "Forbidden"
 	ServiceUnavailable     Reason = "ServiceUnavailable"
@@ -33,7 +34,7 @@ const (
 	UpdatePaused    Reason = "UpdatePaused"
 )
 
-// Waiting reports whether the reason is a normal stage in making a cluster.
+// Waiting reports whether the reason is a normal stage that passes by itself.
 func (r Reason) Waiting() bool { return strings.HasPrefix(string(r), "Waiting") }
 
 // Problem is an error that is shown on the object.

@@ -62,6 +62,10 @@ func (s *Service) AsController() (*Caller, error) {
 	if caller, ok := s.callers.Get(self); ok {
 		return caller, nil
 	}
+	return s.newController()
+}
+
+func (s *Service) newController() (*Caller, error) {
 	return s.newCaller(self, client.Config{TokenFile: s.config.TokenFile},
 		"The controller called as itself. The chart's controller.profiles and controller.secrets are its grants.")
 }
@@ -91,6 +95,7 @@ func (s *Service) AsNamespace(ctx context.Context, namespace string) (*Caller, e
 		"The controller called as the ServiceAccount %s/%s. Its entry in the service's clients holds its grants.", namespace, tenantAccount))
 }
 
+// newCaller returns a Caller with connections of its own, and caches it.
 func (s *Service) newCaller(key string, config client.Config, identity string) (*Caller, error) {
 	// The work queue tries again, without holding a worker.
 	config.URL, config.Attempts = s.config.URL, 2

@@ -1,0 +1,33 @@
+package service
+
+import (
+	"bytes"
+	"context"
+
+	"github.com/userdataserver/userdata-server/client"
+	"github.com/userdataserver/userdata-server/cmd/userdata-controller/internal/progress"
+	"github.com/userdataserver/userdata-server/render/node"
+)
+
+// confirmations miss one of two replicas once in 256 times.
+const confirmations = 8
+
+// Confirm fails unless the controller gets the same userdata over several new
+// connections. A changed profile or secret reaches the service's replicas at
+// different times, and following each in turn would replace nodes again and again.
+func (s *Service) Confirm(ctx context.Context, family string, options *node.Options, userData []byte) error {
+	for range confirmations {
+		caller, err := s.newController()
+		if err != nil {
+			return err
+		}
+		rendering, err := caller.UserData(ctx, family, options, client.Params{})
+		if err != nil {
+			return err
+		}
+		if !bytes.Equal(rendering.UserData, userData) {
+			return progress.Errorf(progress.WaitingForReplicas, "waiting for the service's replicas to give the same userdata")
+		}
+	}
+	return nil
+}
