@@ -28,6 +28,7 @@ func TestReleaseArchive(t *testing.T) {
 	expect.Equal(t, "sha256sum", verified.Must(t), name+".tar.gz: OK\n")
 	expect.Equal(t, "an example", root.ReadFile("/opt/"+name+"/examples/eks.yaml"), readFile(t, harness.RepoPath("examples/eks.yaml")))
 	wantWorkingBinary(t, root, "/opt/"+name+"/userdata-server")
+	wantWorkingController(t, root, "/opt/"+name+"/userdata-controller")
 }
 
 func TestGoInstall(t *testing.T) {
@@ -47,11 +48,20 @@ func TestGoInstall(t *testing.T) {
 		"GOPROXY=file://" + goEnv(t, "GOMODCACHE") + "/cache/download", "GOSUMDB=off",
 		// With these, the build cache of the image and the archive serves this build too.
 		"GOFLAGS=-trimpath -modcacherw", "CGO_ENABLED=0",
-	}, "go", "install", modulePath+"/cmd/userdata-server@"+testVersion)
+	}, "go", "install", modulePath+"/cmd/userdata-server@"+testVersion, modulePath+"/cmd/userdata-controller@"+testVersion)
 
 	root := rootWithoutCheckout(t)
-	root.WriteFile("/opt/userdata-server", readFile(t, filepath.Join(bin, "userdata-server")), 0o755)
+	for _, program := range []string{"userdata-server", "userdata-controller"} {
+		root.WriteFile("/opt/"+program, readFile(t, filepath.Join(bin, program)), 0o755)
+	}
 	wantWorkingBinary(t, root, "/opt/userdata-server")
+	wantWorkingController(t, root, "/opt/userdata-controller")
+}
+
+func TestServerLinksNoController(t *testing.T) {
+	packages := try(t, "go", "-C", harness.RepoPath("."), "list", "-deps", "./cmd/userdata-server").Must(t)
+	expect.Contains(t, "the server's packages", packages, modulePath+"/handlers")
+	expect.Equal(t, "the controller's packages", matches(`(.*(?:userdata-controller|controller-runtime|client-go|cluster-api).*)`, packages), nil)
 }
 
 func rootWithoutCheckout(t *testing.T) *harness.Root {
@@ -60,6 +70,16 @@ func rootWithoutCheckout(t *testing.T) *harness.Root {
 	root.Mkdir(harness.RepoPath("."))
 	root.Run("mount", "-t", "tmpfs", "tmpfs", harness.RepoPath(".")).Must(t)
 	return root
+}
+
+// wantWorkingController has an installed controller start, ask an API server for its CRDs, and stop.
+func wantWorkingController(t *testing.T, root *harness.Root, binary string) {
+	t.Helper()
+	expect.Equal(t, "version", root.Run(binary, "version").Must(t), "userdata-controller "+testVersion+"\n")
+	root.WriteFile("/opt/kubeconfig", harness.StartControlPlane(t).AdminKubeconfig, 0o600)
+	controller := root.Background(harness.Command{Args: []string{binary, "--server=http://127.0.0.1:8080", "--kubeconfig=/opt/kubeconfig"}})
+	controller.WaitForLog("no matches for")
+	expect.Equal(t, "exit code", controller.Stop(), 0)
 }
 
 // wantWorkingBinary holds an installed binary equal to the checkout's, for every family.
@@ -71,4 +91,11 @@ func wantWorkingBinary(t *testing.T, root *harness.Root, binary string) {
 		got := root.Exec(harness.Command{Args: []string{binary, "render", family}, Stdin: readFile(t, example)})
 		expect.Equal(t, family, got.Must(t), try(t, harness.Binary(t), "render", family, "-f", example).Must(t))
 	}
+}
+
+func TestPackagedChartNamesItsImage(t *testing.T) {
+	dist := t.TempDir()
+	build(t, "/", []string{"DIST_DIR=" + dist}, harness.RepoPath("hack/package-chart.sh"), "v1.2.3", ownImage)
+	manifests := try(t, harness.Tool(t, "helm"), "template", releaseName, filepath.Join(dist, "userdata-server-1.2.3.tgz")).Must(t)
+	expect.Equal(t, "image", rendered[object[deploymentSpec]](t, manifests, "Deployment").Spec.Template.Spec.Containers[0].Image, ownImage+":v1.2.3")
 }

@@ -13,13 +13,14 @@ import (
 
 	"github.com/userdataserver/userdata-server/e2e/internal/expect"
 	"github.com/userdataserver/userdata-server/e2e/internal/harness"
+	"github.com/userdataserver/userdata-server/e2e/internal/pods"
 	"github.com/userdataserver/userdata-server/internal/base/testpki"
 )
 
 const (
 	testVersion  = "v0.0.1-e2e"
 	rootsPath    = "/etc/ssl/certs/ca-certificates.crt"
-	maxImageSize = 50_000_000
+	maxImageSize = 100_000_000
 	goImage      = "localhost/go"
 )
 
@@ -35,13 +36,16 @@ func TestImage(t *testing.T) {
 		inspected := decode[struct{ OCIv1 imageConfig }](t, store.buildah("inspect", "--type=image", image)).OCIv1
 		expect.Equal(t, "architecture", inspected.Architecture, arch)
 		expect.Equal(t, "user", inspected.Config.User, "65532:65532")
-		expect.Equal(t, "entrypoint", inspected.Config.Entrypoint, []string{imageEntrypoint})
+		expect.Equal(t, "entrypoint", inspected.Config.Entrypoint, []string{pods.ServerPath})
 		expect.Equal(t, "command", inspected.Config.Cmd, []string{"serve"})
 		expect.Equal(t, "version label", inspected.Config.Labels["org.opencontainers.image.version"], testVersion)
 
 		containers[arch] = store.buildah("from", "--pull-never", image)
 		root := store.buildah("mount", containers[arch])
-		wantStaticBinary(t, root+imageEntrypoint, machine)
+		wantStaticBinary(t, root+pods.ServerPath, machine)
+		if arch == runtime.GOARCH {
+			wantStaticBinary(t, root+pods.ControllerPath, machine)
+		}
 		size := treeSize(t, root)
 		t.Logf("the %s image holds %.1f MB", arch, float64(size)/1e6)
 		if size > maxImageSize {
@@ -53,7 +57,9 @@ func TestImage(t *testing.T) {
 	moto.CreateSecret("script", "echo from-aws")
 	run := store.command("run", "--isolation=chroot",
 		"--env=AWS_EC2_METADATA_DISABLED=true", "--env=AWS_ENDPOINT_URL="+moto.URL, "--env=AWS_REGION="+harness.Region,
-		"--env=AWS_ACCESS_KEY_ID=testing", "--env=AWS_SECRET_ACCESS_KEY=testing", containers[runtime.GOARCH], "--", imageEntrypoint)
+		"--env=AWS_ACCESS_KEY_ID=testing", "--env=AWS_SECRET_ACCESS_KEY=testing", containers[runtime.GOARCH], "--", pods.ServerPath)
+	runController := slices.Concat(run[:len(run)-1], []string{pods.ControllerPath, "version"})
+	expect.Equal(t, "the controller's version", try(t, runController...).Must(t), "userdata-controller "+testVersion+"\n")
 	expect.Equal(t, "version", try(t, slices.Concat(run, []string{"version"})...).Must(t), "userdata-server "+testVersion+"\n")
 	fetched := harness.Exec(t, harness.Command{Args: slices.Concat(run, []string{"render", "custom"}), Stdin: "customUserData: {secretRef: {id: script}}"})
 	expect.Equal(t, "secret over TLS", fetched.Must(t), "echo from-aws")
@@ -63,7 +69,7 @@ func TestImage(t *testing.T) {
 	// This address reaches only a server that listens on all of them.
 	answer := caller{t: t, client: http.DefaultClient}.want(http.StatusOK, http.MethodPost, "http://127.0.0.2:8080/v1/userdata/nodeadm", sampleRequest(t, ""))
 	expect.Contains(t, "userdata", answer, "kind: NodeConfig")
-	expect.Equal(t, "the server's user", usersRunning(t, imageEntrypoint), []string{"65532"})
+	expect.Equal(t, "the server's user", usersRunning(t, pods.ServerPath), []string{"65532"})
 	server.Stop()
 }
 
@@ -112,12 +118,17 @@ func (s imageStore) makeGoImage(roots string) {
 func (s imageStore) buildImage(arch string) (image string) {
 	s.t.Helper()
 	image = "localhost/userdata-server:" + arch
-	build(s.t, harness.RepoPath("."), nil, s.command("build", "--isolation=chroot", "--pull-never",
+	args := s.command("build", "--isolation=chroot", "--pull-never",
 		"--platform=linux/"+arch, "--build-arg=GO_IMAGE="+goImage, "--build-arg=VERSION="+testVersion, "--tag="+image,
 		"--build-arg=BUILDPLATFORM=linux/"+runtime.GOARCH, // buildah 1.28 doesn't set it to its own
 		"--volume="+goEnv(s.t, "GOROOT")+":/usr/local/go:ro",
 		"--volume="+goEnv(s.t, "GOMODCACHE")+":/modules:ro",
-		"--volume="+goEnv(s.t, "GOCACHE")+":/cache", ".")...)
+		"--volume="+goEnv(s.t, "GOCACHE")+":/cache")
+	if arch != runtime.GOARCH {
+		// Compiling the Kubernetes client once more would take minutes.
+		args = append(args, "--build-arg=PROGRAMS=./cmd/userdata-server")
+	}
+	build(s.t, harness.RepoPath("."), nil, append(args, ".")...)
 	return image
 }
 

@@ -12,8 +12,9 @@ import (
 func TestPodSecurityHasNoWarning(t *testing.T) {
 	r := newRelease(t)
 	admit := []string{"apply", "--dry-run=server", "--warnings-as-errors", "--filename=-"}
+	everything := readFile(t, "testdata/everything.yaml") + "controller: {enabled: true, extraEnv: [{name: EXTRA, value: a}]}"
 	// Defaults come last, so that each optional object is removed again too.
-	for _, values := range []string{"{}", readFile(t, "testdata/everything.yaml"), "{}"} {
+	for _, values := range []string{"{}", everything, "{}"} {
 		r.deploy(values)
 		r.TryKubectl(r.helm("get", "hooks", releaseName), admit...).Must(t)
 	}

@@ -62,7 +62,7 @@ func TestManualFromInstallToOwnCaller(t *testing.T) {
 		r.shell(manualBlock(t, "helm upgrade"), manualBlock(t, values))
 	}
 	server = r.startServer()
-	expect.Equal(t, "image", server.container.Image, ownImage+":v0.1.0")
+	expect.Equal(t, "image", server.Container.Image, ownImage+":v0.1.0")
 	expect.Contains(t, "userdata", autoscaler.render(http.StatusOK, "nodeadm", request), "environment=prod")
 	expect.Equal(t, "type of the boot Service", get[object[serviceSpec]](r, "service", releaseName+"-boot").Spec.Type, "LoadBalancer")
 	expect.Equal(t, "role", get[object[any]](r, "serviceaccount", server.Spec.ServiceAccountName).Metadata.Annotations["eks.amazonaws.com/role-arn"],
@@ -77,6 +77,6 @@ func TestManualListsEveryFlag(t *testing.T) {
 }
 
 func TestManualListsEveryAlert(t *testing.T) {
-	const alertName = `(UserdataServer\w+)`
-	expect.Equal(t, "alerts", matches(alertName, manual(t)), matches(alertName, readFile(t, chartPath()+"/files/alerts.yaml")))
+	alerts := readFile(t, chartPath()+"/files/alerts.yaml") + readFile(t, chartPath()+"/files/controller-alerts.yaml")
+	expect.Equal(t, "alerts", matches(alertName, manual(t)), matches(alertName, alerts))
 }

@@ -13,18 +13,23 @@ import (
 
 const monitoringValues = "monitoring: {serviceMonitor: {enabled: true}, prometheusRule: {enabled: true}, dashboard: {enabled: true}}"
 
+const alertName = `(Userdata(?:Server|Controller)\w+)`
+
 func TestAlertsFireWhenTheyShould(t *testing.T) {
-	rules := rendered[object[any]](t, template(t, monitoringValues).Must(t), "PrometheusRule").Spec
+	rules := rendered[object[any]](t, template(t, monitoringValues, "controller: {enabled: true}").Must(t), "PrometheusRule").Spec
 	rulesFile := harness.TempFile(t, "rules.yaml", encode(t, rules))
 	promtool := harness.Tool(t, "promtool")
 	try(t, promtool, "check", "rules", "--lint-fatal", rulesFile).Must(t)
 
 	cases := readFile(t, "testdata/alerts.yaml")
+	targets := strings.NewReplacer(
+		"$target", `job="userdata-server-metrics", namespace="userdata"`,
+		"$controller", `job="userdata-server-controller", namespace="userdata"`,
+	)
 	casesFile := filepath.Join(filepath.Dir(rulesFile), "alerts.yaml")
-	expect.NoError(t, os.WriteFile(casesFile, []byte(strings.ReplaceAll(cases, "$target", `job="userdata-server-metrics", namespace="userdata"`)), 0o600))
+	expect.NoError(t, os.WriteFile(casesFile, []byte(targets.Replace(cases)), 0o600))
 	try(t, promtool, "test", "rules", casesFile).Must(t)
 
-	const alertName = `(UserdataServer\w+)`
 	expect.Equal(t, "alerts with a case", matches(alertName, cases), matches(alertName, encode(t, rules)))
 }
 

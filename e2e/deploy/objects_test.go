@@ -1,5 +1,7 @@
 package deploy
 
+import "github.com/userdataserver/userdata-server/e2e/internal/pods"
+
 // The parts of Kubernetes objects that the tests read.
 
 type metadata struct {
@@ -30,59 +32,7 @@ func selects(selector, labels map[string]string) bool {
 
 type deploymentSpec struct {
 	Replicas *int
-	Template object[podSpec]
-}
-
-type podSpec struct {
-	ServiceAccountName            string
-	AutomountServiceAccountToken  bool
-	TerminationGracePeriodSeconds int
-	SecurityContext               struct{ RunAsUser, RunAsGroup int }
-	Containers                    []container
-	Volumes                       []volume
-	TopologySpreadConstraints     []struct {
-		TopologyKey   string
-		LabelSelector labelSelector
-	}
-}
-
-type container struct {
-	Image         string
-	Command, Args []string
-	Env           []struct {
-		Name, Value string
-		ValueFrom   *struct {
-			SecretKeyRef struct {
-				Name, Key string
-				Optional  bool
-			}
-		}
-	}
-	Ports []struct {
-		Name          string
-		ContainerPort int
-	}
-	VolumeMounts                  []struct{ Name, MountPath string }
-	ReadinessProbe, LivenessProbe probe
-}
-
-type probe struct{ HTTPGet struct{ Path, Port string } }
-
-type volume struct {
-	Name              string
-	ConfigMap, Secret *volumeObject
-	Projected         struct{ Sources []volumeSource }
-}
-
-type volumeSource struct {
-	ConfigMap, Secret   *volumeObject
-	ServiceAccountToken *struct{ Audience, Path string }
-}
-
-type volumeObject struct {
-	Name, SecretName string
-	Items            []struct{ Key, Path string }
-	Optional         bool
+	Template pods.Template
 }
 
 type serviceSpec struct {

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/userdataserver/userdata-server/e2e/internal/harness"
+	"github.com/userdataserver/userdata-server/e2e/internal/pods"
 )
 
 // The names that the manual uses.
@@ -37,9 +38,14 @@ func (r *release) kubectl(args ...string) string {
 	return r.Kubectl(append(args, "--namespace", namespace)...)
 }
 
+func (r *release) tryHelm(args ...string) harness.Result {
+	r.t.Helper()
+	return try(r.t, slices.Concat([]string{harness.Tool(r.t, "helm"), "--kubeconfig", r.AdminKubeconfigFile, "--namespace", namespace}, args)...)
+}
+
 func (r *release) helm(args ...string) string {
 	r.t.Helper()
-	result := try(r.t, slices.Concat([]string{harness.Tool(r.t, "helm"), "--kubeconfig", r.AdminKubeconfigFile, "--namespace", namespace}, args)...)
+	result := r.tryHelm(args...)
 	// Helm succeeds in spite of the API server's warnings, Pod Security's among them.
 	if result.Stderr != "" {
 		r.t.Fatalf("helm %q: %v", args, result)
@@ -89,23 +95,19 @@ func (r *release) deployment() object[deploymentSpec] {
 	return get[object[deploymentSpec]](r, "deployment", releaseName)
 }
 
-func (r *release) testPod() object[podSpec] {
+func (r *release) testPod() pods.Template {
 	r.t.Helper()
-	return rendered[object[podSpec]](r.t, r.helm("get", "hooks", releaseName), "Pod")
+	return rendered[pods.Template](r.t, r.helm("get", "hooks", releaseName), "Pod")
 }
 
 func (r *release) configMap(name string) map[string]string {
 	r.t.Helper()
-	return get[struct{ Data map[string]string }](r, "configmap", name).Data
+	return pods.ConfigMap(r.t, r.ControlPlane, namespace, name)
 }
 
 func (r *release) secret(name string) map[string]string {
 	r.t.Helper()
-	data := map[string]string{}
-	for key, value := range get[struct{ Data map[string][]byte }](r, "secret", name).Data {
-		data[key] = string(value)
-	}
-	return data
+	return pods.Secret(r.t, r.ControlPlane, namespace, name)
 }
 
 // put creates or replaces a ConfigMap or a Secret.

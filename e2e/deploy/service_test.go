@@ -21,7 +21,7 @@ func (s *serverPod) endpoint(service string) (port int, address string) {
 		s.t.Fatalf("the Service %s selects %v, but the pod has %v", service, spec.Selector, s.Metadata.Labels)
 	}
 	expect.Equal(s.t, "ports of "+service, len(spec.Ports), 1)
-	return spec.Ports[0].Port, s.address(spec.Ports[0].TargetPort)
+	return spec.Ports[0].Port, s.Address(spec.Ports[0].TargetPort)
 }
 
 // forward relays connections until it is stopped, as kube-proxy or port-forward would.

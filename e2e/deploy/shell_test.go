@@ -64,6 +64,6 @@ func (s *serverPod) runHelmTest() harness.Result {
 	port, address := s.endpoint(releaseName)
 	defer forward(s.t, fmt.Sprint("127.0.0.1:", port), address)()
 	p := s.newPod(s.testPod())
-	p.root.WriteFile("/etc/hosts", "127.0.0.1 "+serviceHost+"\n", 0o644)
-	return p.root.Exec(p.command(p.container.Command...))
+	p.Root.WriteFile("/etc/hosts", "127.0.0.1 "+serviceHost+"\n", 0o644)
+	return p.Root.Exec(p.Command(p.Container.Command...))
 }

@@ -45,7 +45,7 @@ func TestUpgradesKeepWhatTheChartGenerated(t *testing.T) {
 	values := []string{pointerValues, "tls: {extraHosts: [192.0.2.7]}"}
 	r.deploy(values...)
 	server := r.startServer()
-	expect.Equal(t, "TLS files in the pod", len(server.root.Glob("/etc/userdata-server/tls/*")), 2) // not the CA's key
+	expect.Equal(t, "TLS files in the pod", len(server.Root.Glob("/etc/userdata-server/tls/*")), 2) // not the CA's key
 	api, node := server.caller(releaseName, first["ca.crt"], r.testToken()), server.caller(bootService, first["ca.crt"], "")
 	api.want(http.StatusOK, http.MethodGet, "https://192.0.2.7/v1/families", "")
 	pointer := api.pointer(sampleRequest(t, ""))
@@ -72,7 +72,7 @@ drainDelaySeconds: 3
 clients: [{name: late, serviceAccount: default/late, profiles: [late]}]
 profiles: {late: {options: {labels: {came: late}}}}`)
 	expect.Equal(t, "generation of the Deployment", r.deployment().Metadata.Generation, generation)
-	server.syncVolumes()
+	server.SyncVolumes()
 	token := r.ServiceAccountToken("default", "late", "userdata-server")
 	late, request := server.caller(releaseName, r.secret(tlsSecret)["ca.crt"], token), sampleRequest(t, "profiles: [late]")
 	harness.Eventually(t, "the new certificate, client and profile", func() bool {
@@ -83,8 +83,8 @@ profiles: {late: {options: {labels: {came: late}}}}`)
 	expect.Contains(t, "the answer under the old CA", refusal, "unknown authority")
 
 	server.process.Signal(syscall.SIGTERM)
-	server.process.WaitFor("the readiness probe to fail", func() bool { return !server.passes(server.container.ReadinessProbe) })
-	expect.Equal(t, "liveness during the drain", server.passes(server.container.LivenessProbe), true)
+	server.process.WaitFor("the readiness probe to fail", func() bool { return !server.Passes(server.Container.ReadinessProbe) })
+	expect.Equal(t, "liveness during the drain", server.Passes(server.Container.LivenessProbe), true)
 	late.render(http.StatusOK, "nodeadm", request)
 	expect.Equal(t, "exit code", server.process.Wait(), 0)
 	expect.Contains(t, "log", server.process.Log(), `"delay":"3s"`)

@@ -28,6 +28,7 @@ func TestBadValuesAreRefused(t *testing.T) {
 		`secretCache: {ttl: 1d}`:                                                                "/secretCache/ttl",
 		`clients: [{name: a, commonName: a}]`:                                                   "needs tls.clientCA.configMap",
 		`clients: [{name: helm-test, serviceAccount: a/b}]`:                                     "two clients are named helm-test",
+		`controller: {enabled: true, clusterAPI: false, karpenter: false}`:                      "needs controller.clusterAPI or",
 		`pointers: {enabled: true}`:                                                             "needs pointers.publicURL",
 		`pointers: {ingress: {enabled: true}}`:                                                  "need pointers.enabled",
 		`tls: {certManager: {enabled: true}}`:                                                   "needs tls.certManager.issuerRef.name",

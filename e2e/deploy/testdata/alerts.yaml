@@ -16,6 +16,10 @@ tests:
       - {series: 'userdata_config_valid{$target, config="profiles"}', values: 1x30}
       - {series: 'userdata_config_valid{job="another", namespace="userdata", config="profiles"}', values: 0x30}
       - {series: 'userdata_secret_lookups_total{$target, outcome="not-found"}', values: 0+1x30}
+      - {series: 'userdata_log_lines_dropped_total{$target}', values: 3x30}
+      - {series: 'up{$controller}', values: 1x30}
+      - {series: 'userdata_controller_unrendered{$controller, kind="UserdataConfig", object="a/new", reason="WaitingForControlPlane"}', values: 1x30}
+      - {series: 'userdata_controller_unrendered{$controller, kind="UserdataConfig", object="a/brief", reason="Refused"}', values: 1x5 stale}
     promql_expr_test:
       - {expr: ALERTS, eval_time: 30m, exp_samples: []}
 
@@ -32,9 +36,12 @@ tests:
       - {series: 'userdata_config_valid{$target, pod="a", config="profiles"}', values: 0x30}
       - {series: 'userdata_config_valid{$target, pod="b", config="profiles"}', values: 1x30}
       - {series: 'userdata_secret_lookups_total{$target, outcome="stale"}', values: 0+1x30}
+      - {series: 'userdata_log_lines_dropped_total{$target}', values: 0+1x30}
+      - {series: 'up{$controller}', values: 0x30}
+      - {series: 'userdata_controller_unrendered{$controller, kind="EC2NodeClass", object="default", reason="Refused"}', values: 1x30}
     promql_expr_test:
       - {expr: 'ALERTS{alertstate="firing"}', eval_time: 2m, exp_samples: []}
-      - expr: sum by (alertname, severity, family, config, outcome) (ALERTS{alertstate="firing", namespace="userdata"})
+      - expr: sum by (alertname, severity, family, config, outcome, object) (ALERTS{alertstate="firing", namespace="userdata"})
         eval_time: 30m
         exp_samples:
           - {labels: '{alertname="UserdataServerDown", severity="critical"}', value: 1}
@@ -43,10 +50,15 @@ tests:
           - {labels: '{alertname="UserdataServerSlow", severity="warning"}', value: 1}
           - {labels: '{alertname="UserdataServerConfigInvalid", severity="warning", config="profiles"}', value: 1}
           - {labels: '{alertname="UserdataServerSecretsUnreachable", severity="warning", outcome="stale"}', value: 1}
+          - {labels: '{alertname="UserdataServerLogStuck", severity="warning"}', value: 1}
+          - {labels: '{alertname="UserdataControllerDown", severity="critical"}', value: 1}
+          - {labels: '{alertname="UserdataControllerUnrendered", severity="warning", object="default"}', value: 1}
 
   - name: no pod at all counts as down
     interval: 1m
     promql_expr_test:
       - expr: sum by (alertname) (ALERTS{alertstate="firing", namespace="userdata"})
         eval_time: 5m
-        exp_samples: [{labels: '{alertname="UserdataServerDown"}', value: 1}]
+        exp_samples:
+          - {labels: '{alertname="UserdataServerDown"}', value: 1}
+          - {labels: '{alertname="UserdataControllerDown"}', value: 1}
