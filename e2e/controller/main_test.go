@@ -1,0 +1,92 @@
+// Package controller tests userdata-controller as the chart installs it, with a
+// real kube-apiserver, Cluster API's real core controller and Karpenter's real CRDs.
+//
+// No test is parallel: pods listen on the chart's fixed ports.
+package controller
+
+import (
+	"io"
+	"net/http"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/userdataserver/userdata-server/e2e/internal/expect"
+	"github.com/userdataserver/userdata-server/e2e/internal/harness"
+	"github.com/userdataserver/userdata-server/e2e/internal/management"
+)
+
+func TestMain(m *testing.M) { harness.Main(m) }
+
+const (
+	controllerMetrics = "http://127.0.0.1:9091/metrics"
+)
+
+type metadata struct {
+	Name, UID, ResourceVersion string
+	Generation                 int
+	Labels                     map[string]string
+	OwnerReferences            []struct {
+		Kind, Name, UID string
+		Controller      bool
+	}
+	ManagedFields []struct {
+		Manager  string
+		FieldsV1 map[string]any
+	}
+}
+
+type list[Item any] struct{ Items []Item }
+
+// manualBlock returns the YAML block of docs/callers.md that holds text.
+func manualBlock(t *testing.T, text string) string {
+	t.Helper()
+	page, err := os.ReadFile(harness.RepoPath("docs/callers.md"))
+	expect.NoError(t, err)
+	for _, block := range regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(string(page), -1) {
+		if strings.Contains(block[1], text) {
+			return block[1]
+		}
+	}
+	t.Fatalf("no YAML block of the manual holds %q", text)
+	return ""
+}
+
+// series returns the lines of a metrics page that hold every one of parts.
+func series(t testing.TB, url string, parts ...string) []string {
+	t.Helper()
+	response, err := http.Get(url)
+	expect.NoError(t, err)
+	defer response.Body.Close()
+	page, err := io.ReadAll(response.Body)
+	expect.NoError(t, err)
+	return slices.DeleteFunc(strings.Split(string(page), "\n"), func(line string) bool {
+		return strings.HasPrefix(line, "#") || slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(line, part) })
+	})
+}
+
+// events returns the messages of an object's Events that have a reason.
+func events(c *management.Cluster, namespace, name, reason string) []string {
+	var messages []string
+	selector := "--field-selector=involvedObject.name=" + name + ",reason=" + reason
+	for _, event := range management.Get[list[struct{ Message string }]](c, "events", "--namespace", namespace, selector).Items {
+		messages = append(messages, event.Message)
+	}
+	return messages
+}
+
+// waitForEvent returns the message of the first Event with a reason that holds text.
+func waitForEvent(t *testing.T, c *management.Cluster, namespace, name, reason, text string) (message string) {
+	t.Helper()
+	harness.Eventually(t, "a "+reason+" Event of "+name+" with "+text, func() bool {
+		for _, message = range events(c, namespace, name, reason) {
+			if strings.Contains(message, text) {
+				return true
+			}
+		}
+		return false
+	})
+	return message
+}
