@@ -185,7 +185,9 @@ func TestImportRefusesWhatItCannotRead(t *testing.T) {
 		"needs no import": {"clusterName: demo\n"},
 		"another cluster": {describedCluster, strings.ReplaceAll(describedCluster, "api.", "other."), al2Script},
 		"line 2":          {"kind: NodePool\n\tspec: a"},
-		"is empty":        {""},
+		"too large together": {"kind: EC2NodeClass\nmetadata: {name: a}\nspec: {userData: '#!/bin/sh #" + strings.Repeat("a", 200_000) + "'}" +
+			strings.Repeat("\n---\n{kind: NodePool, spec: {template: {spec: {nodeClassRef: {name: a}}}}}", 100)},
+		"is empty": {""},
 	} {
 		var files []render.ImportFile
 		for _, text := range texts {

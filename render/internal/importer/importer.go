@@ -42,6 +42,8 @@ type importer struct {
 	pools              []*pool
 	classes, nodePools []object
 	errors, warnings   []node.Finding
+	// room is the bytes that the requests may still hold. Pools repeat their class and their cluster.
+	room int
 }
 
 // object is a JSON or YAML object, and the name that findings about it carry.
@@ -64,13 +66,23 @@ type pool struct {
 	onlyAdditions bool
 }
 
-const maxPools, maxWarnings = 1000, 2000
+const maxPools, maxWarnings, baseRoom = 1000, 2000, 4 << 20
+
+// fits takes room for some text, and reports whether there was enough.
+func (im *importer) fits(size int) bool {
+	if im.room >= 0 && size > im.room {
+		im.fail("", node.CodeTooLarge, "the requests would be too large together; import fewer pools at a time")
+	}
+	im.room -= size
+	return im.room >= 0
+}
 
 // Import returns a request for each pool in the files, or for each cluster if they
 // have no pool. It returns errors for files that it can make nothing of.
 func Import(files []File, params Params) (*node.Imported, []node.Finding) {
-	im := &importer{Params: params}
+	im := &importer{Params: params, room: baseRoom}
 	for _, file := range files {
+		im.room += 2 * len(file.Data)
 		im.readFile(file)
 	}
 	im.pairKarpenter()
@@ -87,7 +99,9 @@ func Import(files []File, params Params) (*node.Imported, []node.Finding) {
 		im.fail(clusters[1].field, node.CodeConflict, "describes another cluster than "+clusters[0].field+"; give one cluster with the pools")
 	} else if len(clusters) == 1 {
 		for _, p := range im.pools {
-			im.applyCluster(p, clusters[0])
+			if c := clusters[0]; im.fits(len(c.name) + len(c.endpoint) + len(c.ca)) {
+				im.applyCluster(p, c)
+			}
 		}
 	}
 	if len(im.pools) == 0 && len(im.errors) == 0 {
@@ -215,7 +229,13 @@ func text(value any) string {
 // readUserdata starts a pool from userdata, and reports false if that can't be read.
 func (im *importer) readUserdata(p *pool, data []byte, params inspect.Params) bool {
 	params.Doc.Field, params.Repair = p.field, true
+	if !im.fits(0) {
+		return false
+	}
 	reading := im.Read(data, params)
+	if !im.fits(len(reading.Text)) {
+		return false
+	}
 	if reading.Unreadable && params.Expected != "" { // it may be left over from the pool's last image
 		p.image, params.Expected = params.Expected, ""
 		if reading = im.Read(data, params); !reading.Unreadable {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/userdataserver/userdata-server/internal/base/jsonenc"
 	"github.com/userdataserver/userdata-server/internal/base/tree"
 	"github.com/userdataserver/userdata-server/render/internal/inspect"
 	"github.com/userdataserver/userdata-server/render/node"
@@ -15,7 +16,7 @@ import (
 func (im *importer) pairKarpenter() {
 	used := map[string]bool{}
 	for _, nodePool := range im.nodePools {
-		if len(im.pools) > maxPools || im.Launcher == node.Karpenter && len(im.classes) > 0 {
+		if len(im.pools) > maxPools || !im.fits(0) || im.Launcher == node.Karpenter && len(im.classes) > 0 {
 			break
 		}
 		template := tree.As[tree.Map](nodePool.Map, "spec", "template")
@@ -64,6 +65,8 @@ func (im *importer) readNodeClass(class object) *pool {
 	if im.Launcher == node.Karpenter {
 		return p
 	}
+	config, _ := jsonenc.Compact(spec["kubelet"]) // it came from JSON or YAML
+	im.fits(len(config))
 	p.addConfig(tree.As[tree.Map](spec, "kubelet"))
 	p.options.InstanceStorePolicy = cmp.Or(node.InstanceStorePolicy(text(spec["instanceStorePolicy"])), p.options.InstanceStorePolicy)
 	im.nameTheRest(class.field, spec, "amiFamily", "amiSelectorTerms", "userData", "kubelet", "instanceStorePolicy")

@@ -79,14 +79,18 @@ func (r *reader) readCalls(script Part, configs []*cloudConfig, isCall func(*she
 			j.calls = []shell.Command{c}
 		}
 	}
+	if r.tooManyCalls(len(j.calls)) {
+		return nil
+	}
 	if len(j.calls) > 0 {
 		return j
 	}
 	// The call may be in a file that write_files makes and this script runs.
 	for _, c := range commands {
-		if len(c.Args) != 1 || c.Conditional || script.runsAs != runcmd {
+		if len(c.Args) != 1 || !strings.HasPrefix(c.Args[0], "/") || c.Conditional || script.runsAs != runcmd || r.filesTried == maxCalls {
 			continue
 		}
+		r.filesTried++
 		for _, config := range configs {
 			for _, file := range r.takeFiles(config, func(path, content string) bool {
 				return path == c.Args[0] && r.readCalls(Part{Body: content}, nil, isCall) != nil
@@ -98,6 +102,15 @@ func (r *reader) readCalls(script Part, configs []*cloudConfig, isCall func(*she
 		}
 	}
 	return nil
+}
+
+const maxCalls = 20
+
+func (r *reader) tooManyCalls(count int) bool {
+	if count > maxCalls {
+		r.Errorf(r.root, node.CodeTooLarge, "a script has over %d calls that may join the cluster; keep one", maxCalls)
+	}
+	return count > maxCalls
 }
 
 // parse reads a script. All the scripts of one reading share a limit.

@@ -114,6 +114,8 @@ type reader struct {
 	inOwnConfig bool
 	// commands and values count what has been parsed, in scripts and in YAML.
 	commands, values int
+	// filesTried counts the commands that were looked up in write_files.
+	filesTried int
 	kubelet          kubeletSources
 }
 
@@ -170,8 +172,9 @@ func (r *reader) addRest(rest tree.Map, at report.Place) {
 }
 
 func (r *reader) addLeaves(path string, value any, at report.Place) {
-	const longestPath = 1000
+	const longestPath = 200 // as every leaf repeats it
 	if len(path) > longestPath {
+		r.Extras[path] = Extra{value, at}
 		return
 	}
 	switch value := value.(type) {

@@ -105,7 +105,7 @@ func (r *reader) readPowerShell(script Part) {
 	case err != nil:
 		r.Errorf(script.Doc.Root(), node.CodeTooLarge, "%s", report.Known(err.Error()))
 		calls = nil
-	case r.CustomData:
+	case r.CustomData, r.tooManyCalls(len(calls)):
 		calls = nil
 	case generatedPowerShell.MatchString(script.Body):
 		r.readGeneratedPowerShell(script, statements)
