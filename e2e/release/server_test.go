@@ -18,6 +18,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"sigs.k8s.io/yaml"
 )
 
 // The admin may have everything, and the tenant very little. The file is in the release's format.
@@ -145,6 +147,11 @@ func (s *server) render(r *request) (answer, error) {
 	switch r.query.Get("format") {
 	case "base64":
 		userdata, err = base64.StdEncoding.DecodeString(got.content)
+	case "capi":
+		var secret struct{ Data struct{ Value []byte } }
+		err = yaml.Unmarshal(userdata, &secret)
+		userdata = secret.Data.Value
+		envelope = "\n" + strings.Replace(got.content, toBase64(string(userdata)), "USERDATA", 1)
 	case "json":
 		var fields struct {
 			Family         string
