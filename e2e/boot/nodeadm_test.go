@@ -97,7 +97,8 @@ func asMerged(t *testing.T, options string) []byte {
 	t.Helper()
 	const delimiter = "\n--==userdata=="
 	additions, whole := string(harness.Render(t, "nodeadm", options)), string(harness.Render(t, "nodeadm", "{}"))
-	return []byte(strings.TrimSuffix(additions, delimiter+"--\n") + whole[strings.Index(whole, delimiter):])
+	_, launchersPart, _ := strings.Cut(whole, delimiter)
+	return []byte(strings.TrimSuffix(additions, "--\n") + launchersPart)
 }
 
 func TestNodeadmAdditionsKeepOrderAndText(t *testing.T) {
