@@ -46,7 +46,7 @@ type Correction struct {
 // All holds the registered corrections.
 var All []*Correction
 
-func register(corrections ...Correction) bool {
+func register(corrections ...Correction) bool { //nolint:unparam // The result lets a declaration call it.
 	for i := range corrections {
 		All = append(All, &corrections[i])
 	}
