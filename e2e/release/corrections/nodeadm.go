@@ -1,7 +1,6 @@
 package corrections
 
 import (
-	"encoding/json"
 	"strconv"
 	"strings"
 )
@@ -35,13 +34,7 @@ var _ = register(
 		Effect:   BytesChange,
 		Families: []string{"nodeadm"},
 		Covers: func(r Request) bool {
-			var secret struct {
-				Data struct {
-					Value []byte `json:"value"`
-				} `json:"data"`
-			}
-			_ = json.Unmarshal([]byte(r.Released), &secret) // only format=capi is such a Secret
-			return r.Has("registries.mirrors") && strings.Contains(r.Released+string(secret.Data.Value), "discard_unpacked_layers = false")
+			return r.Has("registries.mirrors") && strings.Contains(r.Released, "discard_unpacked_layers = false")
 		},
 		Examples: []string{"registries: [{name: a.example, mirrors: ['https://m.example']}]\n" + containerdConfig(criPlugin+"containerd.discard_unpacked_layers = false")},
 	},
