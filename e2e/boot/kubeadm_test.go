@@ -18,7 +18,8 @@ const (
 	// Only the second half of a token is secret.
 	joinTokenSecret = "canary7f3a9c0123"
 	joinToken       = "node01." + joinTokenSecret
-	findJoinToken   = "grep -rl --devices=skip " + joinTokenSecret + " /etc /root /run /tmp /var"
+	// echo is built in, so the search itself puts the token in no command line.
+	findJoinToken = "grep -rl --devices=skip --file=<(echo " + joinTokenSecret + ") /etc /root /run /tmp /var"
 
 	sentinelFile     = "/run/cluster-api/bootstrap-success.complete"
 	kubeadmConfig    = "/etc/userdata-server/kubeadm.yaml"
