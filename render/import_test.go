@@ -170,6 +170,7 @@ func TestImportNamesWhatNeedsAttention(t *testing.T) {
 		"an edit of ours":      {edited, node.CodeNotCarried, "yum"},
 		"an exported proxy":    {strings.Replace(al2Script, "\n", "\nexport https_proxy=http://p\n", 1), node.CodeNotCarried, "https_proxy"},
 		"a password in a step": {al2Script + "\nexport DB_PASSWORD=hunter22", node.CodeSecret, "postBootstrap"},
+		"Latin-1 in a step":    {al2Script + "\necho caf\xe9", node.CodeNotCarried, "aren't UTF-8"},
 		"a token":              {clusterAPIUserdata, node.CodeSecret, "bootstrapToken"},
 		"a mistyped part":      {mimeOf(scriptType, wholeNodeConfig), node.CodeRepaired, "nodeadm skips it"},
 		"no cluster":           {eksctlConfig, node.CodeRequired, "describe-cluster"},

@@ -39,7 +39,7 @@ func (im *importer) convert(p *pool) *node.Options {
 	if p.family != "" && p.family != o.Family {
 		im.leaveFamily(p)
 	}
-	im.dropBinaryFiles(p)
+	im.dropBinary(p)
 	if p.onlyAdditions && im.Launcher == "" {
 		im.chooseLauncher(p)
 	}
@@ -132,7 +132,31 @@ func (im *importer) leaveFamily(p *pool) {
 	}
 }
 
-func (im *importer) dropBinaryFiles(p *pool) {
+// dropBinary removes what JSON and YAML can't hold.
+func (im *importer) dropBinary(p *pool) {
+	o := p.options
+	texts := []*string{&o.CABundle.Text, &o.BootstrapToken.Text, &o.CustomUserData.Text}
+	for _, steps := range [][]string{o.PreBootstrap, o.PostBootstrap} {
+		for i := range steps {
+			texts = append(texts, &steps[i])
+		}
+	}
+	for i := range o.TrustedCAs {
+		texts = append(texts, &o.TrustedCAs[i].Text)
+	}
+	for i := range o.Registries {
+		texts = append(texts, &o.Registries[i].Password.Text)
+	}
+	for name, manifest := range o.Ignition.Manifests.Items {
+		manifest.Inline = strings.ToValidUTF8(manifest.Inline, "\ufffd") // which the checks would have refused
+		o.Ignition.Manifests.Items[name] = manifest
+	}
+	for _, text := range texts {
+		if !utf8.ValidString(*text) {
+			*text = strings.ToValidUTF8(*text, "\ufffd")
+			im.warn(p.field, node.CodeNotCarried, "has bytes that aren't UTF-8, which a request can't hold; it has U+FFFD in their place")
+		}
+	}
 	p.options.Files = slices.DeleteFunc(p.options.Files, func(file node.File) bool {
 		binary := !utf8.ValidString(file.Content.Text)
 		if binary {

@@ -156,7 +156,7 @@ func uniqueName(name string, taken map[string]bool) string {
 	return name
 }
 
-var kindLine = regexp.MustCompile(`(?m)^kind: *(EC2NodeClass|NodePool|ClusterConfig|Config|List)\b|^\s*"cluster":`)
+var kindLine = regexp.MustCompile(`(?m)^kind:[ \x{a0}]*(EC2NodeClass|NodePool|ClusterConfig|Config|List)\b|^\s*"cluster":`)
 
 func (im *importer) readFile(file File) {
 	field, text := cmp.Or(file.Name, "input"), document.UTF8(file.Data)

@@ -8,12 +8,14 @@
 package shell
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path"
 	"runtime"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -184,25 +186,43 @@ var parsers = sync.Pool{New: func() any { return syntax.NewParser() }}
 
 func parse(script string) ([]*syntax.Stmt, error) {
 	var statements []*syntax.Stmt
-	input := &stackLimitedReader{text: strings.NewReader(script)}
+	input := &stackLimitedReader{text: strings.NewReader(asUTF8(script))}
 	parser, _ := parsers.Get().(*syntax.Parser)
 	defer parsers.Put(parser)
+	var failure error
+	// The loop never breaks: the parser would yield its error again, and that panics.
 	for statement, err := range parser.StmtsSeq(input) {
-		var parseErr syntax.ParseError
-		var langErr syntax.LangError
-		switch {
-		case input.tooDeep:
-			return statements, ErrTooComplex
-		case errors.As(err, &parseErr):
-			return statements, &SyntaxError{int(parseErr.Pos.Line()), parseErr.Text}
-		case errors.As(err, &langErr):
-			return statements, &SyntaxError{int(langErr.Pos.Line()), "bash has no " + langErr.Feature}
-		case err != nil:
-			return statements, &SyntaxError{1, err.Error()}
+		if failure = cmp.Or(failure, err); failure == nil {
+			statements = append(statements, statement)
 		}
-		statements = append(statements, statement)
+	}
+	var parseErr syntax.ParseError
+	var langErr syntax.LangError
+	switch {
+	case input.tooDeep:
+		return statements, ErrTooComplex
+	case errors.As(failure, &parseErr):
+		return statements, &SyntaxError{int(parseErr.Pos.Line()), parseErr.Text}
+	case errors.As(failure, &langErr):
+		return statements, &SyntaxError{int(langErr.Pos.Line()), "bash has no " + langErr.Feature}
+	case failure != nil:
+		return statements, &SyntaxError{1, failure.Error()}
 	}
 	return statements, nil
+}
+
+// asUTF8 puts ? in place of each byte that bash takes and the parser doesn't, so that offsets still hold.
+func asUTF8(script string) string {
+	if utf8.ValidString(script) {
+		return script
+	}
+	text := []byte(script)
+	for offset, c := range script {
+		if c == utf8.RuneError && !strings.HasPrefix(script[offset:], string(utf8.RuneError)) {
+			text[offset] = '?'
+		}
+	}
+	return string(text)
 }
 
 // stackLimitedReader stops the parser, which recurses without a limit of its

@@ -33,6 +33,7 @@ func TestCommands(t *testing.T) {
 		"for u in x y; do a $u; done; for f in /*; do b $f; done":   "1?: a|x; 1?: a|y; 1?: b|@",
 		"f() { local X=$1; shift; \"$@\" $X; }\nX=0; f 1 a b; c $X": "1: local; 1: shift; 1: a|b|1; 2: c|0",
 		"never() { reboot; }; f() { f; }; f; a":                     "1: a",
+		"a & b caf\xe9 # \xfb":                                      "1: a; 1: b|caf?",
 		"a && b || c":                                               "1: a; 1?: b; 1?: c",
 		"sudo -u x -E env A=1 nohup timeout 5 bash -ex /s.sh y":     "1: /s.sh|y",
 		"command -v reboot; bash -n /s.sh":                          "1: command|-v|reboot; 1: bash|-n|/s.sh",
@@ -131,6 +132,7 @@ func TestIsShell(t *testing.T) {
 
 func FuzzParse(f *testing.F) {
 	f.Add("X=(a 'b'); f() { local Y=${1:-$(c)}; cat <<E | tee /a\n$Y\nE\n}\nfor i in \"${X[@]}\"; do sudo bash -c \"f $i\" && ((n++)); done")
+	f.Add("a & '")
 	f.Fuzz(func(t *testing.T, script string) {
 		commands, _ := Parse(script)
 		for _, c := range commands {
