@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -66,4 +67,16 @@ func TestMachineDownloadsWhatIsServed(t *testing.T) {
 		expect.Equal(t, name+": Ignition succeeded", m.Provision(download(name)).OK(), found)
 		expect.Equal(t, name+": the file exists", m.Exists("/a"), found)
 	}
+}
+
+func TestMachineSharesNoDeviceNodeWithTheHost(t *testing.T) {
+	t.Parallel()
+	m := NewMachine(t, Flatcar)
+	for _, path := range m.Glob("/dev/*") {
+		hosts, err := os.Lstat(path)
+		expect.Equal(t, path+" is the host's", err == nil && os.SameFile(hosts, query(m.Root, os.Lstat, path)), false)
+	}
+	// A service that writes to the console takes it over.
+	m.Boot(bootUnit("systemd-run --property=StandardOutput=journal+console true"))
+	expect.Equal(t, "permissions of /dev/null", m.Mode("/dev/null").Perm(), 0o666)
 }

@@ -108,20 +108,22 @@ func mountOverlay(base, scratch string) (root string, err error) {
 	return root, mount("overlay", root, "overlay", 0, "lowerdir="+base+",upperdir=upper,workdir=work")
 }
 
-// addHarmlessDevices leaves out the disks, which userdata may try to format.
+// addHarmlessDevices leaves out the disks, which userdata may try to format. Each
+// is a node of its own, as systemd changes the owner and mode of the console.
 func addHarmlessDevices(dev string) error {
 	errs := []error{os.Mkdir(dev+"/shm", 0o777)}
-	for _, name := range []string{"full", "null", "random", "urandom", "zero"} {
-		target := filepath.Join(dev, name)
-		errs = append(errs, os.WriteFile(target, nil, 0o666), bind("/dev/"+name, target))
+	const memoryDevices, null = 1, 3
+	for name, minor := range map[string]uint32{
+		"null": null, "console": null, "kmsg": null, "zero": 5, "full": 7, "random": 8, "urandom": 9,
+	} {
+		path := filepath.Join(dev, name)
+		errs = append(errs, unix.Mknod(path, unix.S_IFCHR, int(unix.Mkdev(memoryDevices, minor))), os.Chmod(path, 0o666))
 	}
 	for name, target := range map[string]string{
-		"console": "null",
-		"kmsg":    "null",
-		"fd":      "/proc/self/fd",
-		"stdin":   "fd/0",
-		"stdout":  "fd/1",
-		"stderr":  "fd/2",
+		"fd":     "/proc/self/fd",
+		"stdin":  "fd/0",
+		"stdout": "fd/1",
+		"stderr": "fd/2",
 	} {
 		errs = append(errs, os.Symlink(target, filepath.Join(dev, name)))
 	}
