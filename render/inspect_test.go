@@ -189,20 +189,35 @@ func TestReportsHoldNoSecret(t *testing.T) {
 	toml := "[settings.kubernetes]\nbootstrap-token = 'abcdef." + secret + "'\n[settings.network]\nhttps-proxy = 'u:" + secret + "@proxy:1'\n" +
 		"[[settings.container-registry.credentials]]\nregistry = 'a'\nusername = 'u'\npassword = '" + secret + "'\n" +
 		"[[settings.container-registry.credentials]]\nregistry = 'b'\nidentitytoken = '" + secret + "'\n[settings.aws]\ncredentials = '" + b64(secret) + "'\n"
-	ref := node.SecretRef{ID: "custom"}
-	o := options(t, "bottlerocket", "")
-	o.CustomUserData = node.Value{SecretRef: &ref}
+	fromSecret := func(family, yaml, custom string) *node.Report {
+		ref := node.SecretRef{ID: "custom"}
+		o := options(t, family, yaml)
+		o.ClusterCIDR, o.CustomUserData = "", node.Value{SecretRef: &ref}
+		return must[*node.Report](t)(render.New().Explain(family, o, render.Params{Secrets: map[node.SecretRef]string{ref: custom}}))
+	}
+	const flags = "--manifest-url-header=Authorization:" + secret + " --manifest-url=https://u:" + secret + "@h/p --storage-driver-password=" + secret
 	for _, report := range []*node.Report{
 		inspectText(t, toml, ""),
-		must[*node.Report](t)(render.New().Explain("bottlerocket", o, render.Params{Secrets: map[node.SecretRef]string{
-			ref: "[settings]\nmotd = '" + secret + "'\n[settings.kubernetes.node-labels]\na = '" + secret + "'\n",
-		}})),
+		inspectText(t, al2Script+" --kubelet-extra-args '"+flags+"'", ""),
+		must[*node.Report](t)(render.New().Explain("eks", options(t, "eks", "kubeletFlags: ['"+flags+"']"), unlimited)),
+		inspectText(t, wholeNodeConfig+"  containerd: {baseRuntimeSpec: {process: {env: [A="+secret+"]}}}\n", ""),
+		inspectText(t, "[settings.kubernetes.credential-providers.a.environment]\nA = '"+secret+"'\n", ""),
+		inspectText(t, `{"ignition": {"version": "3.3.0"}, "storage": {"files": [{"path": "/etc/a", "contents": {"source": "https://h/a?X-Amz-Signature=`+secret+`"}}]}}`, ""),
+		fromSecret("bottlerocket", "", "[settings]\nmotd = '"+secret+"'\n[settings.kubernetes.node-labels]\na"+secret+" = 'b'\n[settings.kubernetes.node-taints]\na"+secret+" = [':NoSchedule']\n"+
+			"[[settings.container-registry.mirrors]]\nregistry = 'a"+secret+"'\nendpoint = ['https://m']\n[settings.host-containers.a"+secret+"]\nenabled = true\n"),
+		fromSecret("nodeadm", "proxy: {httpsProxy: 'http://p:1'}",
+			"apiVersion: node.eks.aws/v1alpha1\nkind: NodeConfig\nspec:\n  cluster: {cidr: 10.77.0.0/16}\n  kubelet: {config: {clusterDomain: a"+secret+"}}\n"),
 	} {
 		text := string(must[[]byte](t)(json.Marshal(report)))
-		if contains(t, text, "[secret]"); strings.Contains(text, secret) || strings.Contains(text, b64(secret)) {
+		if contains(t, text, "[secret]"); strings.Contains(text, secret) || strings.Contains(text, b64(secret)) || strings.Contains(text, "10.77.") {
 			t.Errorf("the secret is in %s", text)
 		}
 	}
+}
+
+func TestExplainCreditsTheLauncherWithItsTaint(t *testing.T) {
+	report := must[*node.Report](t)(render.New().Explain("ignition", options(t, "ignition", "launcher: karpenter"), unlimited))
+	contains(t, fmt.Sprint(report.Settings), "{taints[karpenter.sh/unregistered:NoExecute]  launcher}")
 }
 
 func FuzzInspectAndImport(f *testing.F) {

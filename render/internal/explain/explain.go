@@ -23,15 +23,14 @@ import (
 	"github.com/userdataserver/userdata-server/render/node"
 )
 
-// Masked stands for a token, a password, or anything that came from a secret.
-const Masked = "[secret]"
-
 // lister collects settings. Of two with one path, the later wins.
 type lister struct {
 	family string
 	// findings traces a place to its source.
 	findings *report.Report
 	settings map[string]node.Setting
+	// secretInputs holds the options whose derived values would give a secret away.
+	secretInputs map[string]bool
 	// scripts counts the parts of custom data so far.
 	scripts int
 }
@@ -50,6 +49,7 @@ func Settings(r *report.Report, n *model.Node, registration kubelet.Registration
 	if n.Family == inspect.Custom {
 		return l.sorted()
 	}
+	l.secretInputs = map[string]bool{"clusterCIDR": n.Cluster.CIDRAt.IsSecret(), "instanceType": n.Kubelet.At("maxPods").IsSecret()}
 	if !n.Additions {
 		l.addCluster(n.Machine)
 	}
@@ -57,7 +57,11 @@ func Settings(r *report.Report, n *model.Node, registration kubelet.Registration
 		l.add(labelPath(label.Key), label.Value, label.Place())
 	}
 	for _, taint := range registration.Taints {
-		l.add(taintPath(taint.Taint), taint.Value, taint.Place())
+		if n.Launcher == node.Karpenter && taint.Key == "karpenter.sh/unregistered" && taint.Place().InRequest() {
+			l.addFrom("launcher", taintPath(taint.Taint), taint.Value, false)
+		} else {
+			l.add(taintPath(taint.Taint), taint.Value, taint.Place())
+		}
 	}
 	config := WithoutDefaults(n.Kubelet.Effective, n.Machine)
 	if dns := n.Kubelet.DNS(); n.Family == inspect.Windows && len(dns) > 1 {
@@ -73,6 +77,10 @@ func Settings(r *report.Report, n *model.Node, registration kubelet.Registration
 		l.add(flagPath(flag.Name), flag.Value, flag.At)
 	}
 	l.addHost(hostOptions(n.Machine), report.Field)
+	// The list has the service range and the cluster's domain in it.
+	if direct, found := l.settings["proxy.noProxy"]; found && (l.secretInputs["clusterCIDR"] || n.Kubelet.At("clusterDomain").IsSecret()) {
+		l.addFrom(direct.Source, direct.Path, nil, true)
+	}
 	return l.sorted()
 }
 
@@ -82,7 +90,7 @@ func Userdata(reading *inspect.Reading, n *model.Node) []node.Setting {
 	l := &lister{family: reading.Family, findings: &report.Report{}, settings: map[string]node.Setting{}}
 	o := reading.Options
 	l.addText("clusterName", o.ClusterName, reading.At("clusterName"))
-	l.addText("clusterEndpoint", maskCredentials(o.ClusterEndpoint), reading.At("clusterEndpoint"))
+	l.addText("clusterEndpoint", o.ClusterEndpoint, reading.At("clusterEndpoint"))
 	l.addText("clusterCIDR", o.ClusterCIDR, reading.At("clusterCIDR"))
 	if ca := o.CABundle.Text; ca != "" {
 		l.add("caBundle", certificateDigest(ca), reading.At("caBundle"))
@@ -148,10 +156,16 @@ func (l *lister) sorted() []node.Setting {
 }
 
 func (l *lister) add(path string, value any, at report.Place) {
-	if at.IsSecret() {
-		value = Masked
+	l.addFrom(l.findings.Locate(at).Source(), path, value, at.IsSecret())
+}
+
+// addFrom is the one way into the list, so that nothing gets there unmasked.
+func (l *lister) addFrom(source, path string, value any, secret bool) {
+	if secret {
+		delete(l.settings, path)
+		path, value = secretPath(path), Masked
 	}
-	l.settings[path] = node.Setting{Path: path, Value: value, Source: l.findings.Locate(at).Source()}
+	l.settings[path] = node.Setting{Path: path, Value: mask(path, value), Source: source}
 }
 
 // addText leaves out text that is unset.
@@ -180,7 +194,7 @@ func (l *lister) addCluster(m *model.Machine) {
 	if m.Family == inspect.Kubeadm { // which is given only the host and the port
 		cluster.Endpoint = strings.TrimSuffix(cluster.Endpoint, "/")
 	}
-	l.addText("clusterEndpoint", maskCredentials(cluster.Endpoint), cluster.EndpointAt)
+	l.addText("clusterEndpoint", cluster.Endpoint, cluster.EndpointAt)
 	if m.Options.CABundle.SecretRef != nil {
 		l.add("caBundle", Masked, cluster.CA.At)
 	} else if cluster.CA.PEM != "" {
@@ -202,9 +216,7 @@ func (l *lister) addConfig(path []string, value any, source func(path []string) 
 	}
 	name := kubelet.FieldPlace(path).Path()
 	if at, from := source(path); from != "" {
-		l.settings[name] = node.Setting{Path: name, Value: value, Source: "derived from " + from}
-	} else if path[0] == "staticPodURLHeader" { // which may hold credentials
-		l.add(name, Masked, at)
+		l.addFrom("derived from "+from, name, value, l.secretInputs[from])
 	} else {
 		l.add(name, value, at)
 	}

@@ -98,20 +98,12 @@ func scriptDigest(script string) string {
 	return digest(strings.TrimSpace(customdata.CleanText(script)))
 }
 
-// maskURL masks all of a malformed URL, in which a password could be anywhere.
-func maskURL(url string) string {
-	if url != "" && httpurl.Parse(url) == nil {
-		return Masked
-	}
-	return maskCredentials(url)
-}
-
 func (l *lister) addProxy(proxy node.Proxy, at locator) {
 	if proxy.HTTPProxy+proxy.HTTPSProxy == "" {
 		return
 	}
-	l.addText("proxy.httpProxy", maskURL(proxy.HTTPProxy), at("proxy.httpProxy"))
-	l.addText("proxy.httpsProxy", maskURL(proxy.HTTPSProxy), at("proxy.httpsProxy"))
+	l.addText("proxy.httpProxy", maskMalformed(proxy.HTTPProxy), at("proxy.httpProxy"))
+	l.addText("proxy.httpsProxy", maskMalformed(proxy.HTTPSProxy), at("proxy.httpsProxy"))
 	direct, where := slices.DeleteFunc(slices.Clone(proxy.NoProxy), func(entry string) bool { return !host.IsNoProxyEntry(entry) }), at("proxy.noProxy")
 	if earlier, found := l.settings["proxy.noProxy"]; found && l.family == inspect.Bottlerocket { // whose lists add up
 		if earlier.Value == Masked {
@@ -131,7 +123,7 @@ func (l *lister) addRegistry(registry node.Registry, at report.Place) {
 	path := "registries[" + registry.Name + "]."
 	var mirrors []string
 	for _, mirror := range registry.Mirrors {
-		if mirror = maskURL(strings.TrimRight(mirror, "/")); !slices.Contains(mirrors, mirror) {
+		if mirror = maskMalformed(strings.TrimRight(mirror, "/")); !slices.Contains(mirrors, mirror) {
 			mirrors = append(mirrors, mirror)
 		}
 	}
@@ -163,7 +155,7 @@ func (l *lister) addIgnition(o node.Ignition, at locator) {
 		l.addText("ignition.specVersion", o.SpecVersion, at("ignition.specVersion"))
 	}
 	for field, download := range ignition.Downloads(o) {
-		l.add("ignition."+field+".url", maskCredentials(download.URL), at("ignition."+field))
+		l.add("ignition."+field+".url", download.URL, at("ignition."+field))
 		l.addText("ignition."+field+".sha256", download.SHA256, at("ignition."+field))
 	}
 	if o.SELinuxLabels != nil && *o.SELinuxLabels {

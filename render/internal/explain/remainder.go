@@ -40,31 +40,16 @@ func partDigest(part inspect.Part) string {
 	return scriptDigest(strings.TrimPrefix(part.Body, "#cloud-boothook"))
 }
 
-// maskCredentials masks the user and password of a URL.
-func maskCredentials(url string) string {
-	if at := strings.LastIndexByte(url, '@'); at >= 0 && strings.Contains(url[:at], ":") && !strings.HasPrefix(url[at:], "@sha256:") {
-		scheme, _, found := strings.Cut(url[:at], "://")
-		if found {
-			return scheme + "://" + Masked + url[at:]
-		}
-		return Masked + url[at:]
-	}
-	return url
-}
-
-// shown masks a value whose name says that it is secret, and gives a digest for a file, a script or a certificate.
+// shown gives a digest for a file, a script or a certificate.
 func shown(path string, value any) any {
 	const longest = 200
 	switch value := value.(type) {
 	case string:
-		switch {
-		case value == inspect.UnknownValue:
-		case inspect.NamesSecret(path):
-			return Masked
-		case len(value) > longest, strings.Contains(value, "\n"), strings.HasPrefix(value, "data:"), strings.HasSuffix(path, ".user-data"), strings.HasSuffix(path, ".manifest"):
+		if len(value) > longest || strings.Contains(value, "\n") || strings.HasPrefix(value, "data:") ||
+			strings.HasSuffix(path, ".user-data") || strings.HasSuffix(path, ".manifest") {
 			return digest(value)
 		}
-		return maskCredentials(value)
+		return value
 	case []any:
 		items := make([]any, len(value))
 		for i, item := range value {
