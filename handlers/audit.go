@@ -16,6 +16,7 @@ func (s *Server) audit(x *exchange) {
 	if len(x.secretIDs) == 0 {
 		return
 	}
+	defer protect(x.r).Resume()
 	scratch := newBuffer()
 	defer buffers.Put(scratch)
 	if _, err := s.config.Audit.Write(appendAuditLine(scratch[:0], x)); err != nil && x.problem == nil {

@@ -12,6 +12,7 @@ func (s *Server) authenticate(r *http.Request) (pipeline.Caller, error) {
 	if s.config.Clients == nil {
 		return pipeline.Caller{}, nil
 	}
+	defer protect(r).Resume()
 	client, err := s.config.Clients().Authenticate(r, s.config.Reviewer)
 	switch {
 	case errors.Is(err, clients.ErrUnavailable):

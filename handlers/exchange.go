@@ -102,9 +102,7 @@ func (s *Server) inQueue(x *exchange, work func(context.Context) error) (err err
 	}
 	defer x.ticket.Leave()
 	ctx := x.r.Context()
-	connection := admission.ConnectionClaim(ctx)
-	connection.Protect(true)
-	defer connection.Protect(false)
+	defer protect(x.r).Resume()
 	if err := x.ticket.Wait(ctx); err != nil {
 		return err
 	}
@@ -112,4 +110,12 @@ func (s *Server) inQueue(x *exchange, work func(context.Context) error) (err err
 		return err
 	}
 	return s.answers.hold(x)
+}
+
+// protect keeps a request's connection from being closed as stalled while the
+// client waits for the server. The caller ends that with Resume.
+func protect(r *http.Request) *admission.Claim {
+	connection := admission.ConnectionClaim(r.Context())
+	connection.Protect(true)
+	return connection
 }

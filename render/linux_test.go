@@ -18,6 +18,8 @@ func TestScriptsAreReadAsCommands(t *testing.T) {
 	runExamples(t, on("eks", []example{
 		{name: "call through a variable", custom: bash("B=/etc/eks/bootstrap.sh", "sudo $B demo"), warnings: list("calls-bootstrap customUserData: line 3")},
 		{name: "edit of bootstrap.sh", custom: bash("echo 'export USE_MAX_PODS=false' >/etc/node-env", "sed -i '2i . /etc/node-env' /etc/eks/bootstrap.sh")},
+		{name: "removal of a restricted label", custom: bash(`sed -i "s#--node-labels=node-role.kubernetes.io/worker=x##" /etc/kubelet.env`)},
+		{name: "addition of one", custom: bash(`sed -i 's/$/ --node-labels=k8s.io\/a=b/' /etc/kubelet.env`), errors: list("restricted-label customUserData")},
 		{name: "export that is lost", custom: bash("export USE_MAX_PODS=false"), warnings: list("migration customUserData: line 2")},
 		{name: "key that is overwritten", custom: bash("f=/etc/kubernetes/kubelet/kubelet-config.json", `echo "$(jq '.maxPods=7' $f)" >$f`), warnings: list("migration customUserData: line 3")},
 		{name: "key that is read", custom: bash("jq .maxPods /etc/kubernetes/kubelet/kubelet-config.json")},
@@ -73,6 +75,17 @@ func TestFilesAreCheckedAgainstThePlan(t *testing.T) {
 		{name: "at a folder of the image", yaml: file("/etc/kubernetes"), errors: list("conflict files[0].path: folder")},
 		{name: "in the kernel", yaml: file("/proc/sys/vm/swappiness"), errors: list("unsupported files[0].path")},
 		{name: "for the first boot", yaml: file("/tmp/a")},
+		{name: "containerd's config", families: "kubeadm", yaml: "files: [{path: /etc/containerd/config.toml, content: '[[['}]", errors: list("syntax files[0].content: line 1")},
+		{name: "containerd's import", families: "eks", yaml: "files: [{path: /etc/containerd/config.d/a.toml, content: '[[['}]", errors: list("syntax files[0].content")},
+		{
+			name: "a config without the mirrors' folder", families: "kubeadm", yaml: mirror + "files: [{path: /etc/containerd/config.toml, content: 'version = 2'}]",
+			warnings: list("overridden files[0].content: config_path"),
+		},
+		{
+			name: "a config with it, and its own cgroup driver", families: "kubeadm", yaml: mirror + `kubeletConfig: {cgroupDriver: cgroupfs}
+files: [{path: /etc/containerd/config.toml, content: 'plugins."io.containerd.grpc.v1.cri".registry.config_path = "/etc/containerd/certs.d"'}]`,
+		},
+		{name: "logins outside kubelet's root", yaml: "{kubeletFlags: [--root-dir=/data], registries: [{name: a, username: u, password: p}]}", warnings: list("conflict kubeletFlags[0]")},
 		{name: "over the image's", families: "eks", yaml: file("/etc/sysctl.d/99-amazon.conf"), warnings: list("overridden files[0].path: kubelet")},
 	}))
 }

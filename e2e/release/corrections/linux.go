@@ -46,9 +46,19 @@ var _ = register(
 		},
 	},
 	Correction{
-		Reason:   "Valid bash was taken for another format, and a part with no blank line after its header was refused though cloud-init reads it.",
+		Reason:   "containerd doesn't start with a config that is not TOML.",
+		Effect:   NowRefused,
+		Families: []string{"eks"},
+		Examples: []string{"files: [{path: /etc/eks/containerd/containerd-config.toml, content: '[[['}]"},
+	},
+	Correction{
+		Reason:   "Valid bash was taken for another format or for giving a label that it only mentions, and a part with no blank line after its header was refused though cloud-init reads it.",
 		Effect:   NowAccepted,
 		Families: []string{"eks", "nodeadm"},
-		Examples: []string{"preBootstrap: [settings=/etc/x]", `customUserData: "Content-Type: text/x-shellscript\n#!/bin/bash\necho hi\n"`},
+		Examples: []string{
+			"preBootstrap: [settings=/etc/x]",
+			"preBootstrap: [logger --node-labels=k8s.io/a=b]",
+			`customUserData: "Content-Type: text/x-shellscript\n#!/bin/bash\necho hi\n"`,
+		},
 	},
 )

@@ -33,7 +33,7 @@ func (b *Budget) Used() int {
 	return b.used
 }
 
-// Claim is one holder's share of a Budget. Progress, Protect and Release do nothing on a nil one.
+// Claim is one holder's share of a Budget. Progress, Protect, Resume and Release do nothing on a nil one.
 type Claim struct {
 	budget    *Budget
 	evict     func()
@@ -94,6 +94,12 @@ func (c *Claim) Protect(protected bool) {
 	if c != nil {
 		c.protected.Store(protected)
 	}
+}
+
+// Resume ends the protection. The time under it doesn't count as a stall.
+func (c *Claim) Resume() {
+	c.Progress()
+	c.Protect(false)
 }
 
 // Release gives everything back.

@@ -1,6 +1,7 @@
 package cloudinit
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/userdataserver/userdata-server/render/internal/host"
@@ -46,7 +47,7 @@ func (s *Setup) fetchLogins() {
 		{Path: unit + ".service", Mode: host.Public, Content: serviceTemplate.Fill(struct{}{})},
 		{Path: unit + ".timer", Mode: host.Public, Content: timerTemplate.Fill(struct{}{})},
 	}
-	s.Files, s.FetchesLogins = append(others, s.loginsFiles...), true
+	s.Files, s.FetchesLogins = slices.Concat(others, s.loginsFiles), true
 }
 
 // loginWord quotes text, and puts the variable $loginN in the place of each mark.

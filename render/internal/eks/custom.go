@@ -27,8 +27,8 @@ func (Family) ParseCustom(c *customdata.Input) model.Custom {
 var rules = []script.Rule{
 	{
 		Matches: script.CallsBootstrap, Code: node.CodeCallsBootstrap,
-		Message: "calls bootstrap.sh, which is called again afterwards with other arguments; remove the call and give its arguments as options, " +
-			"as userdata-server import does",
+		Message: "calls bootstrap.sh, which is called again afterwards with other arguments; remove the call, " +
+			"and give its arguments as options or in the launcher's own fields; userdata-server import says which",
 	},
 	{
 		Matches: script.Calls("nodeadm", "init"), Code: node.CodeMigration,
@@ -36,7 +36,7 @@ var rules = []script.Rule{
 	},
 	{
 		Matches: editsOverwrittenKey, Code: node.CodeMigration,
-		Message: "bootstrap.sh runs later and overwrites this key in kubelet-config.json; set it in kubeletConfig instead",
+		Message: "bootstrap.sh runs later and overwrites this key in kubelet-config.json; set it in kubeletConfig, or in the launcher's own field, instead",
 	},
 }
 
@@ -48,7 +48,7 @@ var exportRule = script.Rule{
 		})
 	},
 	Code:    node.CodeMigration,
-	Message: "each script has its own environment, so this variable won't reach bootstrap.sh; set the request's option instead",
+	Message: "each script has its own environment, so this variable won't reach bootstrap.sh; set the request's option, or the launcher's own field, instead",
 }
 
 // bootstrapVariables are those that bootstrap.sh takes in place of arguments.

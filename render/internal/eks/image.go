@@ -19,6 +19,7 @@ var distribution = func() *linux.Distribution {
 	}
 	d.Essential["/etc/eks/image-credential-provider/ecr-credential-provider"] = "the logins to ECR"
 	d.Folders = append(d.Folders, "/etc/eks/containerd", "/etc/containerd/config.d", "/etc/systemd/system/kubelet.service.d")
+	d.ContainerdConfig, d.ContainerdImports = "/etc/eks/containerd/containerd-config.toml", "/etc/containerd/config.d"
 	d.KubeletVariables = []linux.KubeletVariable{
 		{Name: "KUBELET_ARGS", DropIn: "10-kubelet-args.conf", Carries: "the node's name, address and cloud provider"},
 	}

@@ -116,7 +116,7 @@ type reader struct {
 	commands, values int
 	// filesTried counts the commands that were looked up in write_files.
 	filesTried int
-	kubelet          kubeletSources
+	kubelet    kubeletSources
 }
 
 // set records where an option was read from. It reports false for a value that

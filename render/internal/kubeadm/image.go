@@ -1,7 +1,10 @@
 package kubeadm
 
 import (
+	"slices"
+
 	"github.com/userdataserver/userdata-server/internal/base/tree"
+	"github.com/userdataserver/userdata-server/render/internal/cloudinit"
 	"github.com/userdataserver/userdata-server/render/internal/kubelet"
 	"github.com/userdataserver/userdata-server/render/internal/linux"
 	"github.com/userdataserver/userdata-server/render/internal/model"
@@ -36,8 +39,10 @@ var distribution = &linux.Distribution{
 		"/var/lib/kubelet/config.yaml":           "kubeletConfig",
 		"/var/lib/kubelet/kubeadm-flags.env":     "kubeletFlags",
 	},
-	KubeletVariables: []linux.KubeletVariable{{Name: "KUBELET_KUBEADM_ARGS", Carries: "every label and flag"}},
-	NeededUnits:      []string{"containerd", "kubelet"},
+	KubeletVariables:  []linux.KubeletVariable{{Name: "KUBELET_KUBEADM_ARGS", Carries: "every label and flag"}},
+	ContainerdConfig:  "/etc/containerd/config.toml",
+	ContainerdImports: "/etc/containerd/conf.d",
+	NeededUnits:       []string{"containerd", "kubelet"},
 }
 
 var rules = []script.Rule{
@@ -74,9 +79,17 @@ func (Family) Image(r *report.Report, m *model.Machine) *kubelet.Platform {
 		Version:      m.Version,
 		Defaults:     clusterDefaults,
 		FlagBytes:    quote.SystemdWord,
-		CgroupDriver: "systemd",
+		CgroupDriver: runtimeCgroupDriver(m),
 		Flags:        kubeadmFlags,
 	}
+}
+
+// runtimeCgroupDriver returns the image's, or "" if the user's own config may have another.
+func runtimeCgroupDriver(m *model.Machine) string {
+	if slices.ContainsFunc(cloudinit.Changes(m, cloudinit.CustomParts(m)), func(c linux.Change) bool { return c.Path == distribution.ContainerdConfig }) {
+		return ""
+	}
+	return "systemd"
 }
 
 var clusterDefaults = tree.Map{"cgroupDriver": "systemd", "staticPodPath": "/etc/kubernetes/manifests"}

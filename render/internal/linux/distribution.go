@@ -27,6 +27,8 @@ type Distribution struct {
 	Rewritten map[string]report.Known
 	// RewrittenAtBoot does the same for files that last only until the next boot.
 	RewrittenAtBoot map[string]report.Known
+	// ContainerdConfig is the file that becomes containerd's config, and ContainerdImports the folder that it imports.
+	ContainerdConfig, ContainerdImports string
 	// KubeletVariables are those in kubelet's unit that carry the node's settings.
 	KubeletVariables []KubeletVariable
 	// JoinUnits must run for the node to join, and NeededUnits must at least not be masked.

@@ -34,6 +34,7 @@ func (d *Distribution) CheckFiles(r *report.Report, generated, given []host.File
 			r.Errorf(at, node.CodeConflict, "the bootstrap of %s writes this file anew, so yours would be lost; use %s", d.Name, d.Rewritten[file.Path])
 		default:
 			d.CheckPlace(r, at, file.Path)
+			d.checkContainerdFile(r, file, generated)
 			changes = append(changes, Change{Path: file.Path, Content: file.Content, At: at})
 		}
 	}

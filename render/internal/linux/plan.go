@@ -66,8 +66,10 @@ func (p *Plan) Generated() []host.File {
 	return slices.Concat(p.CAs, environment, p.Mirrors, p.Logins, p.Pre, p.Post)
 }
 
+const hostsFolder = "/etc/containerd/certs.d"
+
 // HostsPath is where containerd looks for a registry's hosts.toml.
-func HostsPath(registry string) string { return "/etc/containerd/certs.d/" + registry + "/hosts.toml" }
+func HostsPath(registry string) string { return hostsFolder + "/" + registry + "/hosts.toml" }
 
 func environment(d *Distribution, h *host.Host) string {
 	var content strings.Builder

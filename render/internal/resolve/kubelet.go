@@ -1,6 +1,7 @@
 package resolve
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -38,7 +39,27 @@ func (s *resolver) kubelet(r *report.Report, m *machine) (*model.Node, model.Kub
 		m.platform.Adjust(n.Kubelet)
 	}
 	n.Kubelet.Check()
+	if described.OS == host.Linux {
+		checkRootDir(r, n)
+	}
 	return n, kubeletFacts(r, n)
+}
+
+// checkRootDir warns that kubelet looks for registry logins under its root folder.
+func checkRootDir(r *report.Report, n *model.Node) {
+	if len(n.Host.Registries) == 0 {
+		return
+	}
+	for _, flag := range slices.Backward(n.Kubelet.FlagsWithoutField()) {
+		if flag.Name != "root-dir" {
+			continue
+		}
+		if path.Clean(flag.Value) != "/var/lib/kubelet" && len(n.Host.Logins()) > 0 {
+			r.Warnf(flag.At, node.CodeConflict,
+				"kubelet then looks for the registries' logins in that folder, but they are in /var/lib/kubelet; remove the flag and mount the disk there")
+		}
+		return
+	}
 }
 
 // deriveDNS makes the service range's tenth address the default.

@@ -66,18 +66,32 @@ var (
 	literalKey = regexp.MustCompile(`^[\w./-]+$`)
 )
 
-// checkLabels checks the labels that a command gives kubelet, directly or by a file.
+// checkLabels checks the labels that a command gives kubelet, directly or by a
+// variable or a file. Another program's arguments may only mention or remove one.
 func checkLabels(r *report.Report, c *shell.Command, at func(line int) report.Place) {
-	texts := []string{c.Stdin}
-	if name := c.Name(); name != "grep" && (name != "echo" && name != "printf" || len(c.Redirects) > 0) {
-		texts = append(texts, strings.Join(c.Args, " "))
+	if name := c.Name(); name == "kubelet" || name == "bootstrap.sh" {
+		CheckLabels(r, strings.Join(c.Args, " "), at(c.Line))
 	}
 	for _, assign := range c.Assigns {
-		texts = append(texts, assign.Value)
+		CheckLabels(r, assign.Value, at(c.Line))
 	}
-	for _, text := range texts {
-		CheckLabels(r, text, at(c.Line))
+	for _, write := range c.Writes() {
+		if strings.Contains(write.Path, "kubelet") {
+			CheckLabels(r, write.Content+sedReplacements(c), at(c.Line))
+		}
 	}
+}
+
+// sedReplacements returns the text that sed's s commands put in.
+func sedReplacements(c *shell.Command) (text string) {
+	for _, argument := range c.Args {
+		if c.Name() == "sed" && len(argument) > 1 && argument[0] == 's' {
+			if pieces := strings.SplitN(argument, argument[1:2], 3); len(pieces) == 3 {
+				text += " " + strings.ReplaceAll(pieces[2], `\/`, "/")
+			}
+		}
+	}
+	return text
 }
 
 // CheckLabels checks the keys of any --node-labels flag in text. Values are often variables.
