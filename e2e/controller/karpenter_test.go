@@ -43,7 +43,7 @@ func TestKarpenter(t *testing.T) {
 	t.Run("ForeignUserData", k.testForeignUserData)
 	t.Run("StandBy", k.testStandBy)
 
-	k.Upgrade(manualBlock(t, "enabled: true"), manualBlock(t, "requireServiceAccount"), "controller: {clusterAPI: false}")
+	k.Upgrade(manualBlock(t, "enabled: true"), manualBlock(t, "team-a/userdata"), "controller: {clusterAPI: false}")
 	k.Create(manualBlock(t, "\nkind: EC2NodeClass"))
 	k.waitForUserData(t, "default", "containerLogMaxFiles: 3")
 	expect.Equal(t, "may read Secrets without clusterAPI", controllerMay(k.Cluster, "get secrets"), false)

@@ -183,6 +183,45 @@ properties:
                 description: ignition holds options that only the ignition family reads.
                 type: object
                 properties:
+                    awsIAMAuthenticator:
+                        description: awsIAMAuthenticator is installed when set. An empty one stands for a fixed public release.
+                        type: object
+                        properties:
+                            arch:
+                                description: 'arch chooses the public file: amd64 or arm64. It defaults to kubelet''s.'
+                                type: string
+                            sha256:
+                                description: sha256 is the file's checksum, in hex. Ignition stops the boot if it differs.
+                                type: string
+                            url:
+                                description: url overrides the public source. It needs sha256.
+                                type: string
+                    ecrCredentialProvider:
+                        description: ecrCredentialProvider is installed, and given to kubelet, when set. An empty one stands for a fixed public release.
+                        type: object
+                        properties:
+                            arch:
+                                description: 'arch chooses the public file: amd64 or arm64. It defaults to kubelet''s.'
+                                type: string
+                            sha256:
+                                description: sha256 is the file's checksum, in hex. Ignition stops the boot if it differs.
+                                type: string
+                            url:
+                                description: url overrides the public source. It needs sha256.
+                                type: string
+                    kubectl:
+                        description: kubectl is installed when set. It needs SHA256. Its URL defaults to one beside kubelet's.
+                        type: object
+                        properties:
+                            arch:
+                                description: 'arch chooses the public file: amd64 or arm64. It defaults to kubelet''s.'
+                                type: string
+                            sha256:
+                                description: sha256 is the file's checksum, in hex. Ignition stops the boot if it differs.
+                                type: string
+                            url:
+                                description: url overrides the public source. It needs sha256.
+                                type: string
                     kubelet:
                         description: kubelet is installed when set. Otherwise the image's kubelet runs. It replaces a profile's as a whole.
                         type: object
@@ -217,6 +256,9 @@ properties:
                                 type: string
                     reportProgress:
                         description: reportProgress posts a Kubernetes Event when bootstrap ends.
+                        type: boolean
+                    selinuxLabels:
+                        description: selinuxLabels has the runtime give containers SELinux labels, as Flatcar's own config for containerd does.
                         type: boolean
                     specVersion:
                         description: specVersion defaults to 3.4.0.

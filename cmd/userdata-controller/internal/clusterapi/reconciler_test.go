@@ -171,7 +171,7 @@ func TestRequestIsCompletedFromTheCluster(t *testing.T) {
 		`{"family": "nodeadm", "postBootstrap": ["ls"], "clusterLabels": {"cni": "none", "own": "label"}}`: {
 			Family: "nodeadm", ClusterName: "demo", ClusterEndpoint: "https://[2001:db8::1]:6443", CABundle: node.Text("the CA"),
 			ClusterCIDR: "fd00::/108", KubernetesVersion: "v1.34.3", KubeletConfig: node.KubeletConfig{"clusterDomain": "corp.local"},
-			PostBootstrap: []string{"ls", linuxSentinel}, ClusterLabels: map[string]string{"cni": "calico", "own": "label"},
+			PostBootstrap: []string{linuxSentinel, "ls"}, ClusterLabels: map[string]string{"cni": "calico", "own": "label"},
 		},
 		`{"family": "bottlerocket", "launcher": "managed-node-group", "clusterName": "a", "clusterEndpoint": "b", "caBundle": {"secretRef": {"id": "c"}},
 		  "clusterCIDR": "d", "kubernetesVersion": "e", "kubeletConfig": {"clusterDomain": "f"}}`: {
@@ -181,6 +181,7 @@ func TestRequestIsCompletedFromTheCluster(t *testing.T) {
 	} {
 		f := newFixture(t, request)
 		f.run(never)
+		want.AllowWarnings = []string{"limitation:autoscalerTags"}
 		if diff := cmp.Diff(&want, f.sent()); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", request, diff)
 		}

@@ -25,10 +25,11 @@ const (
 
 // buildRequest returns the config's request, completed from the Cluster and the owner. It has no token yet.
 func (r *reconciler) buildRequest(ctx context.Context, s *scope) (*node.Options, error) {
-	options, err := service.ParseRequest("spec.request", s.config.Spec.Request.Raw)
+	request, err := service.ParseRequest("spec.request", s.config.Spec.Request.Raw)
 	if err != nil {
 		return nil, err
 	}
+	options := request.Options // The API server has made JSON of it, which draws no warnings.
 	if !controlPlaneInitialized(s.cluster) {
 		return nil, progress.Errorf(progress.WaitingForControlPlane, "waiting for the control plane of the Cluster %s to be initialized", s.cluster.Name)
 	}
@@ -47,7 +48,8 @@ func (r *reconciler) buildRequest(ctx context.Context, s *scope) (*node.Options,
 	addClusterNetwork(s.cluster.Spec.ClusterNetwork, options)
 	options.KubernetesVersion = cmp.Or(options.KubernetesVersion, s.owner.version, s.cluster.Spec.Topology.Version)
 	if script := sentinelScript(options.Family); script != "" && launchesItself(options) {
-		options.PostBootstrap = append(options.PostBootstrap, script)
+		// It goes first, as the last step may reboot.
+		options.PostBootstrap = append([]string{script}, options.PostBootstrap...)
 	}
 	return options, nil
 }

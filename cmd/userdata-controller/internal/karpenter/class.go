@@ -23,7 +23,7 @@ const (
 var ClassKind = schema.GroupVersionKind{Group: "karpenter.k8s.aws", Version: "v1", Kind: "EC2NodeClass"}
 
 // customFamilies give whole userdata, which amiFamily Custom needs, as Karpenter adds nothing there.
-var customFamilies = []string{"ignition", "kubeadm", "custom"}
+var customFamilies = []string{"ignition", "kubeadm"}
 
 // nodeClass is an EC2NodeClass. Karpenter's own type would link all of Karpenter.
 type nodeClass struct{ *unstructured.Unstructured }
@@ -67,24 +67,25 @@ func (c nodeClass) amiFamily() string {
 }
 
 // request returns the annotation's request with the launcher set, and the family to render it in.
-func (c nodeClass) request() (family string, options *node.Options, err error) {
-	options, err = service.ParseRequest("the annotation "+requestAnnotation, []byte(c.GetAnnotations()[requestAnnotation]))
+func (c nodeClass) request() (family string, request service.Request, err error) {
+	request, err = service.ParseRequest("the annotation "+requestAnnotation, []byte(c.GetAnnotations()[requestAnnotation]))
 	if err != nil {
-		return "", nil, err
+		return "", request, err
 	}
+	options := request.Options
 	if cmp.Or(options.Launcher, node.Karpenter) != node.Karpenter {
-		return "", nil, progress.Errorf(progress.Refused, "launcher: must be karpenter for an EC2NodeClass; remove it")
+		return "", request, progress.Errorf(progress.Refused, "launcher: must be karpenter for an EC2NodeClass; remove it")
 	}
 	options.Launcher = node.Karpenter
 	if family := c.amiFamily(); family != "custom" {
-		return family, options, nil // The service refuses a request that names another.
+		return family, request, nil // The service refuses a request that names another.
 	}
 	if !slices.Contains(customFamilies, options.Family) {
-		return "", nil, progress.Errorf(progress.Refused,
+		return "", request, progress.Errorf(progress.Refused,
 			"family: Karpenter adds no bootstrap call for amiFamily Custom, so name one of %s; for an EKS image, set its amiFamily",
 			strings.Join(customFamilies, ", "))
 	}
-	return options.Family, options, nil
+	return options.Family, request, nil
 }
 
 // checkOwnership fails unless spec.userData is empty, or the controller alone manages it.

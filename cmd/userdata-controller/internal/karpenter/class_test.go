@@ -22,6 +22,7 @@ func TestFamilyComesFromTheClass(t *testing.T) {
 		{"{amiSelectorTerms: [{alias: al2023@v20251007}]}", "{}", "al2023", ""},
 		{"{amiFamily: Custom, amiSelectorTerms: [{alias: al2@latest}]}", "{family: Kubeadm}", "kubeadm", ""},
 		{"{amiFamily: Custom}", "{}", "", "name one of"},
+		{"{amiFamily: Custom}", "{family: custom}", "", "name one of"},
 		// Additions alone would never join.
 		{"{amiFamily: Custom}", "{family: nodeadm}", "", "name one of"},
 		{"{amiFamily: AL2}", "{launcher: self}", "", "launcher"},
@@ -33,6 +34,14 @@ func TestFamilyComesFromTheClass(t *testing.T) {
 		if family != test.family || err != nil && !strings.Contains(err.Error(), test.complaint) {
 			t.Errorf("%+v gives %q, %v", test, family, err)
 		}
+	}
+}
+
+func TestWarningsFromReadingTheAnnotationAreKept(t *testing.T) {
+	class := parseClass(t, "spec: {amiFamily: AL2023}")
+	class.SetAnnotations(map[string]string{requestAnnotation: "kubeletConfig: {containerLogMaxFiles: 010}"})
+	if _, request, err := class.request(); err != nil || len(request.Warnings) != 1 {
+		t.Errorf("got the warnings %v, and %v", request.Warnings, err)
 	}
 }
 

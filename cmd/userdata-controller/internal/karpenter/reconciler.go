@@ -4,6 +4,7 @@ package karpenter
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -59,7 +60,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 }
 
 func (r *reconciler) reconcileClass(ctx context.Context, class nodeClass) error {
-	family, options, err := class.request()
+	family, request, err := class.request()
 	if err != nil {
 		return err
 	}
@@ -67,7 +68,7 @@ func (r *reconciler) reconcileClass(ctx context.Context, class nodeClass) error 
 	if err != nil {
 		return err
 	}
-	rendering, err := caller.UserData(ctx, family, options, client.Params{})
+	rendering, err := caller.UserData(ctx, family, request.Options, client.Params{})
 	if err != nil || string(rendering.UserData) == class.userData() {
 		return err
 	}
@@ -77,18 +78,19 @@ func (r *reconciler) reconcileClass(ctx context.Context, class nodeClass) error 
 		return ownership
 	}
 	changes := describeChanges(ctx, caller, family, []byte(class.userData()), rendering.UserData)
+	warnings := slices.Concat(request.Warnings, rendering.Warnings)
 	if class.paused() {
-		r.reporter.Warnings(ctx, class, rendering.Warnings)
+		r.reporter.Warnings(ctx, class, warnings)
 		r.reporter.Event(ctx, class, corev1.EventTypeNormal, progress.UpdatePaused, "spec.userData would change: "+changes)
 		return ownership
 	}
-	if err := r.service.Confirm(ctx, family, options, rendering.UserData); err != nil {
+	if err := r.service.Confirm(ctx, family, request.Options, rendering.UserData); err != nil {
 		return err
 	}
 	if err := r.apply(ctx, class, rendering.UserData); err != nil {
 		return err
 	}
-	r.reporter.Warnings(ctx, class, rendering.Warnings)
+	r.reporter.Warnings(ctx, class, warnings)
 	r.reporter.Event(ctx, class, corev1.EventTypeNormal, progress.UserDataUpdated, "spec.userData changed: "+changes)
 	return nil
 }

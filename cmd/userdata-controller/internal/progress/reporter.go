@@ -48,7 +48,10 @@ func (r *Reporter) Failed(ctx context.Context, object kube.Object, problem *Prob
 	key := kube.ObjectKeyFromObject(object)
 	r.clearSeries(key)
 	unrendered.WithLabelValues(r.kind.Kind, objectLabel(key), string(problem.Reason)).Set(1)
-	if !problem.Reason.Waiting() {
+	if problem.Reason == WaitingForReplicas {
+		// A node class has no condition of ours to show this.
+		r.Event(ctx, object, corev1.EventTypeNormal, problem.Reason, problem.Message)
+	} else if !problem.Reason.Waiting() {
 		r.Event(ctx, object, corev1.EventTypeWarning, problem.Reason, problem.Message)
 	}
 	return r.backoff.When(key)

@@ -6,6 +6,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/userdataserver/userdata-server/client"
@@ -27,25 +28,37 @@ type Rendering struct {
 	Warnings []node.Finding
 }
 
+// Request is a request, with the warnings from reading its text, which the service never sees.
+type Request struct {
+	Options  *node.Options
+	Warnings []node.Finding
+}
+
 // ParseRequest reads JSON or YAML as the service does. source names the field
 // or the annotation that holds it.
-func ParseRequest(source string, text []byte) (*node.Options, error) {
+func ParseRequest(source string, text []byte) (Request, error) {
 	var options node.Options
-	if err := document.Decode(text, &options); err != nil {
-		return nil, progress.Errorf(progress.Refused, "%s: %v", source, err)
+	warnings, err := document.Read(text, &options)
+	if err != nil {
+		return Request{}, progress.Errorf(progress.Refused, "%s: %v", source, err)
 	}
 	options.Family = strings.ToLower(options.Family)
-	return &options, nil
+	return Request{&options, warnings}, nil
 }
 
 // UserData renders a request. A failed call is a *progress.Problem.
 func (c *Caller) UserData(ctx context.Context, family string, options *node.Options, params client.Params) (Rendering, error) {
-	envelope, err := c.Render(ctx, family, options, params)
+	// The envelope's tags aren't used here, so their limits are no reason to warn or to fail.
+	const unused = "autoscalerTags"
+	sent := *options
+	sent.AllowWarnings = append(slices.Clone(sent.AllowWarnings), string(node.CodeLimitation)+":"+unused)
+	envelope, err := c.Render(ctx, family, &sent, params)
 	if err != nil {
 		return Rendering{}, c.problem(err)
 	}
 	userData, err := base64.StdEncoding.DecodeString(envelope.UserDataBase64)
-	return Rendering{userData, envelope.Warnings}, err
+	warnings := slices.DeleteFunc(envelope.Warnings, func(warning node.Finding) bool { return warning.Field == unused })
+	return Rendering{userData, warnings}, err
 }
 
 func (c *Caller) problem(err error) error {
