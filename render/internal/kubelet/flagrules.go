@@ -44,6 +44,10 @@ func (c *checker) checkFlag(f flag) {
 		if parseDuration(f.value) < 0 {
 			c.refuse(f.at, node.CodeInvalid, "must not be negative")
 		}
+	case "root-dir":
+		if f.value == "" {
+			c.refuse(f.at, node.CodeRequired, "--root-dir needs a value")
+		}
 	case "node-ip":
 		if !isNodeIP(f.value) {
 			c.refuse(f.at, node.CodeInvalid, "must be one IP address, or an IPv4 and an IPv6 address of which neither is 0.0.0.0 or ::")

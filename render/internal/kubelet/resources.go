@@ -95,9 +95,6 @@ func signalRule(field string, check fieldRule) rule {
 	return rule{[]string{field}, func(c *checker) {
 		for signal, entry := range tree.As[tree.Map](c.Effective, field) {
 			c.checkEntry(field, signal, signals, check(entry))
-			if strings.HasPrefix(signal, "containerfs.") && !c.since(31) {
-				c.refuse(c.At(field, signal), node.CodeVersion, "kubelet has this signal from 1.31 on; remove it")
-			}
 		}
 	}}
 }

@@ -68,6 +68,16 @@ func (c *checker) checkImageAllowlist() {
 	if len(value[[]any](c, allowlist)) > 0 && value[string](c, policy) != "NeverVerifyAllowlistedImages" {
 		c.conflict(allowlist+" needs "+policy+": NeverVerifyAllowlistedImages", allowlist)
 	}
+	if slices.ContainsFunc(tree.Strings(c.Effective[allowlist]), isShortImageName) && !c.since(36) {
+		c.refuse(c.At(allowlist), node.CodeInvalid, "has an item that must be an image's full name, such as docker.io/library/nginx")
+	}
+}
+
+// isShortImageName reports whether a name leaves Docker Hub or its library to be understood.
+func isShortImageName(name string) bool {
+	host, rest, hasHost := strings.Cut(name, "/")
+	hasHost = hasHost && (strings.ContainsAny(host, ".:") || host == "localhost")
+	return !strings.HasSuffix(name, "/*") && (!hasHost || host == "docker.io" && !strings.Contains(rest, "/"))
 }
 
 func (c *checker) checkShutdown() {
