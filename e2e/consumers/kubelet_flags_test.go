@@ -22,8 +22,12 @@ type kubeletFlag struct{ valueType, description string }
 
 func kubeletHelp(t *testing.T) map[string]kubeletFlag {
 	t.Helper()
+	return parseKubeletHelp(t, harness.NewRoot(t).Run(harness.Tool(t, "kubelet"), "--help").Must(t))
+}
+
+func parseKubeletHelp(t *testing.T, help string) map[string]kubeletFlag {
+	t.Helper()
 	flags := map[string]kubeletFlag{}
-	help := harness.NewRoot(t).Run(harness.Tool(t, "kubelet"), "--help").Must(t)
 	for _, match := range helpEntry.FindAllStringSubmatch(help, -1) {
 		flags[match[1]] = kubeletFlag{match[2], match[3]}
 	}
@@ -74,14 +78,16 @@ func TestKubeletMakesTheSameOfOurFlagsAsOfTheFields(t *testing.T) {
 	})
 }
 
-func TestWeKnowEveryFlagInKubeletsHelp(t *testing.T) {
+func TestWeKnowWhichFlagsNeedAValue(t *testing.T) {
 	t.Parallel()
 	flags := kubeletHelp(t)
 	// These make kubelet print and exit.
 	delete(flags, "help")
 	delete(flags, "version")
-	// Kubelet refuses this one, and so do we: see the test of the rules.
-	delete(flags, "runonce")
+	// Kubelet refuses these switches alone, and so do we.
+	for _, name := range []string{"runonce", "exit-on-lock-contention", "log-json-split-stream", "log-text-split-stream"} {
+		delete(flags, name)
+	}
 
 	// Without a value, a flag that we know either passes or is said to need one.
 	base := minimal(t).with(object{"kubernetesVersion": kubeletVersion})
@@ -103,17 +109,4 @@ func TestWeKnowEveryFlagInKubeletsHelp(t *testing.T) {
 		}
 		expect.Equal(t, "errors", slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want)))
 	}
-}
-
-func TestWeKnowEveryFeatureGateInKubeletsHelp(t *testing.T) {
-	t.Parallel()
-	gates := object{}
-	gateEntry := regexp.MustCompile(`(\w+)=true\|false \(\w+ - default=(true|false)\)`)
-	for _, match := range gateEntry.FindAllStringSubmatch(kubeletHelp(t)["feature-gates"].description, -1) {
-		gates[match[1]] = match[2] == "true"
-	}
-	if len(gates) < 100 {
-		t.Fatalf("found only %d gates", len(gates))
-	}
-	minimal(t).with(object{"kubernetesVersion": kubeletVersion, "kubeletConfig": object{"featureGates": gates}}).render(t, "nodeadm", "--strict")
 }

@@ -17,7 +17,7 @@ clusterDNS: [10.100.0.53]
 clusterDomain: cluster.example
 containerLogMaxFiles: 7
 containerLogMaxSize: 3Mi
-containerRuntimeEndpoint: unix:///run/runtime.sock
+containerRuntimeEndpoint: /run/runtime.sock
 contentType: application/json
 cpuCFSQuota: false
 cpuCFSQuotaPeriod: 50ms
@@ -48,7 +48,7 @@ httpCheckFrequency: 18s
 imageGCHighThresholdPercent: 71
 imageGCLowThresholdPercent: 61
 imageMinimumGCAge: 19s
-imageServiceEndpoint: unix:///run/images.sock
+imageServiceEndpoint: /run/images.sock
 kernelMemcgNotification: true
 kubeAPIBurst: 24
 kubeAPIQPS: 25
