@@ -77,7 +77,7 @@ func TestAdditionsKeepToTheRulesOfEKS(t *testing.T) {
 					t.Errorf("want %s and never %s in:\n%s", rules.form, rules.never, userdata)
 				}
 			}
-			expect(t, faults(t, family, options(t, family, forEKS), render.Params{Compress: render.CompressAlways}), "unsupported compress")
+			expect(t, refused(t, family, options(t, family, forEKS), render.Params{Compress: render.CompressAlways}), "unsupported compress")
 		})
 	}
 	for custom, form := range map[string]string{

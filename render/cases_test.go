@@ -23,7 +23,7 @@ func TestCases(t *testing.T) {
 			o := must[*node.Options](t)(render.Parse(must[[]byte](t)(yaml.Marshal(&c.Request))))
 			complete("", o)
 			if c.Errors != nil {
-				expect(t, faults(t, c.Family, o, unlimited), c.Errors...)
+				expect(t, refused(t, c.Family, o, unlimited), c.Errors...)
 				return
 			}
 			result := rendered(t, c.Family, o)

@@ -61,7 +61,7 @@ func TestCluster(t *testing.T) {
 
 func TestEveryFaultInOneAnswer(t *testing.T) {
 	o := &node.Options{Labels: map[string]string{"a b": "c"}, Taints: []node.Taint{{Key: "a", Effect: node.NoExecute}, {Key: "b", Effect: "Never"}}}
-	expect(t, faults(t, "nodeadm", o, render.Params{}),
+	expect(t, refused(t, "nodeadm", o, render.Params{}),
 		"required clusterName", "required clusterEndpoint", "required caBundle", "required clusterCIDR", "invalid labels[a b]", "invalid taints[1].effect")
 }
 
@@ -94,7 +94,7 @@ func TestGoValuesInKubeletConfig(t *testing.T) {
 	cycle["a"] = cycle
 	for _, value := range []any{cycle, func() {}} {
 		o.KubeletConfig = node.KubeletConfig{"unknown": value}
-		contains(t, faults(t, "nodeadm", o, unlimited)[0].Message, "JSON can hold")
+		contains(t, refused(t, "nodeadm", o, unlimited)[0].Message, "JSON can hold")
 	}
 }
 
@@ -111,7 +111,7 @@ func TestCustomFamily(t *testing.T) {
 	result := rendered(t, "custom", &node.Options{CustomUserData: node.Text(data), Labels: map[string]string{"a b": "c"}})
 	equal(t, "userdata", string(result.UserData), data)
 	expect(t, result.Warnings, "ignored labels")
-	expect(t, faults(t, "custom", &node.Options{}, unlimited), "required customUserData")
+	expect(t, refused(t, "custom", &node.Options{}, unlimited), "required customUserData")
 	two := &node.Options{CustomUserData: node.Text("a"), ProfileUserData: []node.ProfileUserData{{Profile: "p", Data: node.Text("b")}}}
-	expect(t, faults(t, "custom", two, unlimited), "conflict customUserData: profiles[p].customUserData")
+	expect(t, refused(t, "custom", two, unlimited), "conflict customUserData: profiles[p].customUserData")
 }

@@ -140,7 +140,7 @@ func warnOfExpiry(r *report.Report, m *model.Machine, now time.Time) {
 	warn := func(bundle *certs.Bundle) {
 		if !bundle.Expires.IsZero() && bundle.Expires.Before(now) {
 			r.Warnf(bundle.At, node.CodeExpired, "expired on %s, so the node will trust nothing that it signed; give the current CA",
-				report.Known(bundle.Expires.UTC().Format(time.DateOnly)))
+				report.Literal(bundle.Expires.UTC().Format(time.DateOnly)))
 		}
 	}
 	warn(&m.Cluster.CA)

@@ -19,7 +19,7 @@ func TestSizeLimit(t *testing.T) {
 			return withCustom(t, family, "", padded(strings.Repeat("x", size-overhead)))
 		}
 		equal(t, "size", len(must[*render.Result](t)(render.New().Render(family, sized(16384), render.Params{})).UserData), 16384)
-		expect(t, faults(t, family, sized(16385), render.Params{}), "too-large maxSize: 16385 bytes, over the limit of 16384; ")
+		expect(t, refused(t, family, sized(16385), render.Params{}), "too-large maxSize: 16385 bytes, over the limit of 16384; ")
 	}
 }
 
@@ -33,8 +33,8 @@ func TestCompression(t *testing.T) {
 		packed := with(render.Params{Compress: render.CompressAlways})
 		equal(t, "auto under the limit", with(render.Params{Compress: render.CompressAuto, MaxSize: len(plain)}), plain)
 		equal(t, "auto over the limit", with(render.Params{Compress: render.CompressAuto, MaxSize: len(plain) - 1}), packed)
-		expect(t, faults(t, family, o, render.Params{MaxSize: len(plain) - 1}), "too-large maxSize: compress=auto")
-		expect(t, faults(t, family, o, render.Params{Compress: render.CompressAuto, MaxSize: 100}), "too-large maxSize")
+		expect(t, refused(t, family, o, render.Params{MaxSize: len(plain) - 1}), "too-large maxSize: compress=auto")
+		expect(t, refused(t, family, o, render.Params{Compress: render.CompressAuto, MaxSize: 100}), "too-large maxSize")
 		if family == "ignition" {
 			equal(t, "unwrapped", resourceBytes(t, parseIgnition(t, packed).Ignition.Config.Replace), plain)
 		} else {
@@ -43,12 +43,12 @@ func TestCompression(t *testing.T) {
 		}
 	}
 	o := options(t, "windows", "")
-	expect(t, faults(t, "windows", o, render.Params{Compress: render.CompressAlways}), "unsupported compress: windows")
-	expect(t, faults(t, "windows", o, render.Params{Compress: render.CompressAuto, MaxSize: 100}), "too-large maxSize")
+	expect(t, refused(t, "windows", o, render.Params{Compress: render.CompressAlways}), "unsupported compress: windows")
+	expect(t, refused(t, "windows", o, render.Params{Compress: render.CompressAuto, MaxSize: 100}), "too-large maxSize")
 }
 
 func TestStrict(t *testing.T) {
-	expect(t, faults(t, "nodeadm", options(t, "nodeadm", "kubeletConfig: {maxPodz: 1}"), render.Params{Strict: true}), "unknown-field kubeletConfig.maxPodz")
+	expect(t, refused(t, "nodeadm", options(t, "nodeadm", "kubeletConfig: {maxPodz: 1}"), render.Params{Strict: true}), "unknown-field kubeletConfig.maxPodz")
 }
 
 func TestPointer(t *testing.T) {
@@ -67,6 +67,6 @@ func TestPointer(t *testing.T) {
 	n.readMIME(t)
 	equal(t, "part", list(n.parts[0].mediaType, n.parts[0].body), list("text/x-include-once-url", "#include-once\n"+url+"\n"))
 
-	expect(t, faults(t, "nodeadm", options(t, "nodeadm", ""), params), "unsupported delivery: nodeadm")
-	expect(t, faults(t, "eks", options(t, "eks", "labels: {a b: c}"), params), "invalid labels[a b]")
+	expect(t, refused(t, "nodeadm", options(t, "nodeadm", ""), params), "unsupported delivery: nodeadm")
+	expect(t, refused(t, "eks", options(t, "eks", "labels: {a b: c}"), params), "invalid labels[a b]")
 }

@@ -31,14 +31,14 @@ func TestEveryWarningIsListedOrTheRequestIsRefused(t *testing.T) {
 	} {
 		equal(t, family, len(rendered(t, family, withWarnings(200)).Warnings), 200)
 		for _, count := range []int{201, 300} {
-			contains(t, fmt.Sprint(faults(t, family, withWarnings(count), unlimited)), "over 200 warnings")
+			contains(t, fmt.Sprint(refused(t, family, withWarnings(count), unlimited)), "over 200 warnings")
 		}
 	}
 }
 
 func TestManyWarningsHideNoError(t *testing.T) {
 	o := withCustom(t, "bottlerocket", "kubeletConfig: {maxPod: 1}", "[settings.kubernetes]\n"+numbered(200, "unknown-%d = 1\n"))
-	expect(t, faults(t, "bottlerocket", o, unlimited), "unknown-field kubeletConfig.maxPod")
+	expect(t, refused(t, "bottlerocket", o, unlimited), "unknown-field kubeletConfig.maxPod")
 }
 
 func TestTheSameErrorsAreListedPast200(t *testing.T) {
@@ -49,9 +49,9 @@ func TestTheSameErrorsAreListedPast200(t *testing.T) {
 		"kubeadm":      options(t, "kubeadm", "kubeletConfig: {kubeReserved: {"+numbered(900, "r%d: '1', ")+"}}"),
 		"bottlerocket": withCustom(t, "bottlerocket", "", "[settings.kubernetes]\n"+numbered(900, "unknown-%d = 1\n")),
 	} {
-		first := faults(t, family, o, unlimited)
+		first := refused(t, family, o, unlimited)
 		for range 3 {
-			equal(t, family, faults(t, family, o, unlimited), first)
+			equal(t, family, refused(t, family, o, unlimited), first)
 		}
 	}
 }

@@ -115,7 +115,7 @@ func rendered(t tester, family string, o *node.Options) *render.Result {
 	return must[*render.Result](t)(render.New().Render(family, o, unlimited))
 }
 
-func faults(t tester, family string, o *node.Options, params render.Params) []node.Finding {
+func refused(t tester, family string, o *node.Options, params render.Params) []node.Finding {
 	t.Helper()
 	result, err := render.New().Render(family, o, params)
 	invalid, ok := errors.AsType[*node.InvalidError](err)
@@ -162,7 +162,7 @@ func runExamples(t *testing.T, examples []example) {
 			t.Run(e.name+"/"+family, func(t *testing.T) {
 				o := withCustom(t, family, e.yaml, e.custom)
 				if e.errors != nil {
-					expect(t, faults(t, family, o, unlimited), e.errors...)
+					expect(t, refused(t, family, o, unlimited), e.errors...)
 					return
 				}
 				result := rendered(t, family, o)

@@ -100,7 +100,7 @@ func TestFindingsNeverQuoteASecret(t *testing.T) {
 	} {
 		o := options(t, c.family, "")
 		o.CustomUserData = node.Value{Text: c.custom, SecretRef: &node.SecretRef{ID: "id"}, Fetched: true}
-		text := (&node.InvalidError{Findings: faults(t, c.family, o, render.Params{Strict: true})}).Error()
+		text := (&node.InvalidError{Findings: refused(t, c.family, o, render.Params{Strict: true})}).Error()
 		if contains(t, text, "customUserData: "+c.position); strings.Contains(text, canary) {
 			t.Errorf("%s quotes the secret:\n%s", c.family, text)
 		}

@@ -98,6 +98,6 @@ func TestKubeadm(t *testing.T) {
 		{name: "packages work here", custom: "#cloud-config\npackages: [jq]\n"},
 		{name: "a file that kubeadm writes", yaml: "files: [{path: /var/lib/kubelet/config.yaml, content: a}]", errors: list("conflict files[0].path: kubeletConfig")},
 	}))
-	expect(t, faults(t, "kubeadm", options(t, "eks", ""), unlimited), "required kubernetesVersion", "required bootstrapToken")
-	expect(t, faults(t, "kubeadm", options(t, "kubeadm", "launcher: karpenter"), render.Params{Compress: render.CompressAlways}), "unsupported compress")
+	expect(t, refused(t, "kubeadm", options(t, "eks", ""), unlimited), "required kubernetesVersion", "required bootstrapToken")
+	expect(t, refused(t, "kubeadm", options(t, "kubeadm", "launcher: karpenter"), render.Params{Compress: render.CompressAlways}), "unsupported compress")
 }

@@ -103,11 +103,11 @@ func TestEKSAdditions(t *testing.T) {
 		equal(t, "the last part's name", last.header.Get("Content-Disposition"), "")
 		equal(t, "has the cluster or the call", strings.Contains(n.text, "api.example.com") || strings.Contains(n.text, "bootstrap.sh"), false)
 
-		refused := options(t, "eks", "{launcher: "+launcher+", labels: {a: b}, kubeletFlags: [--root-dir=/a], kubeletConfig: {maxPods: 9, providerID: 'aws:///a/b'}}")
-		expect(t, faults(t, "eks", refused, render.Params{Compress: render.CompressAlways}), "unsupported labels: labels", "unsupported kubeletFlags",
+		owned := options(t, "eks", "{launcher: "+launcher+", labels: {a: b}, kubeletFlags: [--root-dir=/a], kubeletConfig: {maxPods: 9, providerID: 'aws:///a/b'}}")
+		expect(t, refused(t, "eks", owned, render.Params{Compress: render.CompressAlways}), "unsupported labels: labels", "unsupported kubeletFlags",
 			"unsupported kubeletConfig.maxPods", "unsupported kubeletConfig.providerID", "unsupported compress")
 		large := withCustom(t, "eks", "launcher: "+launcher, bash(strings.Repeat("#", 13000)))
-		expect(t, faults(t, "eks", large, render.Params{Compress: render.CompressAuto}), "too-large maxSize: the launcher adds")
+		expect(t, refused(t, "eks", large, render.Params{Compress: render.CompressAuto}), "too-large maxSize: the launcher adds")
 		expect(t, rendered(t, "eks", withCustom(t, "eks", "launcher: "+launcher, "#cloud-config\nruncmd: [a]")).Warnings, "limitation customUserData: after the launcher")
 	}
 }
@@ -118,9 +118,9 @@ func TestInputAsPeopleGiveIt(t *testing.T) {
 		expect(t, must[*render.Result](t)(render.New().Render("eks", o, render.Params{Now: time.Date(year, 1, 1, 0, 0, 0, 0, time.UTC)})).Warnings, want...)
 	}
 	typed := options(t, "eks", "{registries: [{name: 'u:hunter2@r'}, {name: 'u:hunter2@r'}], proxy: {httpsProxy: 'http://p', noProxy: ['http://u:hunter2@h']}}")
-	for _, finding := range faults(t, "eks", typed, unlimited) {
+	for _, finding := range refused(t, "eks", typed, unlimited) {
 		equal(t, finding.String(), strings.Contains(finding.String(), "hunter2"), false)
 	}
 	accented := withCustom(t, "eks", "", bash("# é "+strings.Repeat("a", 13000)))
-	expect(t, faults(t, "eks", accented, render.Params{}), "too-large maxSize: non-ASCII")
+	expect(t, refused(t, "eks", accented, render.Params{}), "too-large maxSize: non-ASCII")
 }

@@ -168,7 +168,7 @@ func TestCustomDataForAnotherFamily(t *testing.T) {
 				expect(t, rendered(t, family, o).Warnings)
 				continue
 			}
-			got := faults(t, family, o, unlimited)
+			got := refused(t, family, o, unlimited)
 			expect(t, got, "wrong-format customUserData: "+looksLike)
 			contains(t, got[0].Message, "the "+family+" family")
 		}

@@ -25,7 +25,7 @@ func TestFindingsNameTheProfile(t *testing.T) {
 		{"bootstrapToken: abcdef.0123456789abcdef", "", "unsupported profiles[corp].bootstrapToken"},
 		{"trustedCAs: [{secretRef: {id: a}}]", "trustedCAs: [" + b64(caPEM) + "]", "secret profiles[corp].trustedCAs[0]"},
 	} {
-		got := faults(t, "eks", options(t, "eks", "kubernetesVersion: '1.32'\n"+c.request), withProfile(t, c.profile))
+		got := refused(t, "eks", options(t, "eks", "kubernetesVersion: '1.32'\n"+c.request), withProfile(t, c.profile))
 		expect(t, got[:1], c.want)
 	}
 }
@@ -75,7 +75,7 @@ func TestZeroValuesDoNotPanic(t *testing.T) {
 		}
 		equal(t, "errors", len(must[*node.Report](t)(renderer.Explain(family.Name, nil, render.Params{})).Errors) > 0, true)
 	}
-	expect(t, faults(t, "eks", options(t, "eks", "family: nodeadm"), unlimited), "conflict family")
+	expect(t, refused(t, "eks", options(t, "eks", "family: nodeadm"), unlimited), "conflict family")
 }
 
 func TestExplainNamesEachSource(t *testing.T) {
@@ -95,8 +95,8 @@ func TestAllowWarnings(t *testing.T) {
 		expect(t, result.Warnings, "ignored profiles[corp].proxy.httpProxy")
 	}
 	for _, other := range list("limitation", "ignored:prox", "ignored:labels") {
-		expect(t, faults(t, "bottlerocket", options(t, "bottlerocket", "allowWarnings: ["+other+"]"), params), "ignored profiles[corp].proxy.httpProxy")
+		expect(t, refused(t, "bottlerocket", options(t, "bottlerocket", "allowWarnings: ["+other+"]"), params), "ignored profiles[corp].proxy.httpProxy")
 	}
-	expect(t, faults(t, "eks", options(t, "eks", "allowWarnings: [limitations, 'ignored:']"), unlimited),
+	expect(t, refused(t, "eks", options(t, "eks", "allowWarnings: [limitations, 'ignored:']"), unlimited),
 		"invalid allowWarnings[0]: did you mean limitation", "invalid allowWarnings[1]")
 }

@@ -13,7 +13,7 @@ import (
 // Map is one level of a tree.
 type Map = map[string]any
 
-// Merge returns over laid on base: maps unite by key, and anything else is
+// Merge returns over laid on base: maps merge by key, and anything else is
 // replaced. clash, unless nil, gets the path of each value that a different one replaces.
 func Merge(base, over Map, clash func(path []string)) Map {
 	return merge(base, over, nil, clash)

@@ -29,7 +29,7 @@ var self = &family.Table{
 		"bootstrapToken":      {},
 		"proxy":               {Note: "no httpProxy"},
 	}),
-	Remedies: map[string]report.Known{
+	Remedies: map[string]report.Literal{
 		"kubeletFlags": "use kubeletConfig, or settings.kubernetes in customUserData",
 		"files":        noShell, "preBootstrap": noShell, "postBootstrap": noShell,
 	},

@@ -69,7 +69,7 @@ func (m *merged) checkContainers() {
 		}
 		if container["source"] == nil && m.os.Lacks(defaultImageSince) {
 			m.Warnf(m.at("bootstrap-containers", name), node.CodeVersion,
-				"before %s Bottlerocket has no default image for a bootstrap container; add its source, or raise bottlerocket.version", report.Known(defaultImageSince.String()))
+				"before %s Bottlerocket has no default image for a bootstrap container; add its source, or raise bottlerocket.version", report.Literal(defaultImageSince.String()))
 		}
 	}
 }
@@ -102,7 +102,7 @@ func (m *merged) checkRegistries() {
 	if m.os >= hostsFilesSince {
 		return
 	}
-	record, before := m.Errorf, report.Known(hostsFilesSince.String())
+	record, before := m.Errorf, report.Literal(hostsFilesSince.String())
 	if m.os == 0 {
 		record = m.Warnf
 	}

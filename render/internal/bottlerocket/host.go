@@ -72,7 +72,7 @@ func hostSettings(r *report.Report, m *model.Machine, os apimodel.Release) []opt
 
 func instanceStore(r *report.Report, os apimodel.Release) tree.Map {
 	if since := apimodel.Settings.Key("bootstrap-commands").Since; os.Lacks(since) {
-		r.Errorf(report.Field("instanceStorePolicy"), node.CodeVersion, "%s", report.Known(apimodel.TooNew(since)))
+		r.Errorf(report.Field("instanceStorePolicy"), node.CodeVersion, "%s", report.Literal(apimodel.TooNew(since)))
 	}
 	bind := []string{"apiclient", "ephemeral-storage", "bind"}
 	if os < bindsAllSince {

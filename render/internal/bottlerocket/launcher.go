@@ -80,7 +80,7 @@ func checkKeptByKarpenter(r *report.Report, k *kubelet.Settings, kubernetes tree
 
 // checkForEKS reports what we would write in a form that EKS documents as unsupported by its merge.
 func (m *merged) checkForEKS(path []string, value any) {
-	refuse := func(form report.Known) {
+	refuse := func(form report.Literal) {
 		m.Errorf(m.at(path...), node.CodeUnsupported, "EKS can't merge TOML with %s; change it, or "+launcher.UseOwnImage, form)
 	}
 	switch value := value.(type) {

@@ -27,7 +27,7 @@ type Bundle struct {
 	Expires time.Time
 	At      report.Place
 
-	problem report.Known
+	problem report.Literal
 }
 
 // Reader reads the certificates in a request.

@@ -49,7 +49,7 @@ func (d *Dialect) readCloudConfig(c *customdata.Input, part *Part, text string) 
 			part.Files = readFiles(c, part.Doc, value)
 		case slices.Contains(packageKeys, name) && !d.InstallsPackages && !ownModules && (len(value.Content) > 0 || document.FreeForm(value) == true):
 			c.Warnf(part.Doc.Line(key.Line), node.CodeIgnored,
-				"EKS's images remove cloud-init's package module, so %s does nothing; run yum in preBootstrap", report.Known(name))
+				"EKS's images remove cloud-init's package module, so %s does nothing; run yum in preBootstrap", report.Literal(name))
 		}
 	}
 }

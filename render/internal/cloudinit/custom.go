@@ -14,7 +14,7 @@ import (
 // Dialect is what one family takes as custom data.
 type Dialect struct {
 	// Takes describes that, for a message.
-	Takes           report.Known
+	Takes           report.Literal
 	TakesNodeConfig bool
 	// InstallsPackages is set where cloud-init has its module for packages.
 	InstallsPackages bool
@@ -162,7 +162,7 @@ func (d *Dialect) sniff(c *customdata.Input, part *Part, text string, format cus
 	case mediaType != "" && part.Type == "":
 		part.retype(mediaType, strings.TrimLeft(text, " \t\r\n"))
 	case mediaType != "" && part.Type == TypeScript && d.TrustsScriptType:
-		c.Warnf(part.Doc.Line(1), node.CodeRepaired, "this is typed as a script, and the node would run it as one; its type is now %s", report.Known(mediaType))
+		c.Warnf(part.Doc.Line(1), node.CodeRepaired, "this is typed as a script, and the node would run it as one; its type is now %s", report.Literal(mediaType))
 		part.retype(mediaType, strings.TrimLeft(text, " \t\r\n"))
 	case mediaType != "":
 		part.Type = mediaType

@@ -47,11 +47,11 @@ func (c *Input) Size() int {
 func (c *Input) Hold(bytes int) { c.held += bytes }
 
 // Refuse reports custom data that is meant for another family.
-func (c *Input) Refuse(at report.Place, format Format, wanted report.Known) {
+func (c *Input) Refuse(at report.Place, format Format, wanted report.Literal) {
 	if format == Unknown {
-		wanted += report.Known(document.PasteHint(c.Text))
+		wanted += report.Literal(document.PasteHint(c.Text))
 	}
-	c.Errorf(at, node.CodeWrongFormat, "this looks like %s, but the %s family takes %s", report.Known(format), report.Known(c.family), wanted)
+	c.Errorf(at, node.CodeWrongFormat, "this looks like %s, but the %s family takes %s", report.Literal(format), report.Literal(c.family), wanted)
 }
 
 // Syntax reports an error from a parser.

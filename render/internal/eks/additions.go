@@ -86,7 +86,7 @@ func (a *additions) Write(r *report.Report, n *model.Node) family.Draft {
 	return family.Draft{Head: string(cloudinit.Write(append(slices.Clip(a.parts), safeFromMerge(before))))}
 }
 
-var ownBootstrap = map[node.Launcher]report.Known{
+var ownBootstrap = map[node.Launcher]report.Literal{
 	node.Karpenter:        "use the nodeadm family with AL2023",
 	node.ManagedNodeGroup: launcher.UseOwnImage,
 }

@@ -12,7 +12,7 @@ const configPath = "/etc/kubernetes/kubelet/kubelet-config.json"
 
 var distribution = func() *linux.Distribution {
 	d := linux.AmazonLinux("Amazon Linux 2")
-	d.Rewritten = map[string]report.Known{
+	d.Rewritten = map[string]report.Literal{
 		"/etc/containerd/config.toml":         "the path /etc/eks/containerd/containerd-config.toml",
 		"/etc/kubernetes/pki/ca.crt":          "caBundle",
 		"/etc/systemd/system/kubelet.service": "a drop-in in kubelet.service.d",

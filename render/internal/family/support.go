@@ -17,7 +17,7 @@ type Table struct {
 	// Options holds those that take effect. Any other is refused.
 	Options Options
 	// Remedies tell users what to do about an option that is refused.
-	Remedies map[string]report.Known
+	Remedies map[string]report.Literal
 	// Additions is set when the launcher writes the bootstrap and merges our output
 	// into it. Such output can't be compressed or be a pointer.
 	Additions bool
@@ -125,9 +125,9 @@ func (d *Description) checkOption(r *report.Report, launcher node.Launcher, opti
 }
 
 // With names the family and the launcher in a message.
-func (d *Description) With(launcher node.Launcher) report.Known {
+func (d *Description) With(launcher node.Launcher) report.Literal {
 	if launcher == node.Self {
-		return report.Known("the " + d.Name + " family")
+		return report.Literal("the " + d.Name + " family")
 	}
-	return report.Known("the " + d.Name + " family with launcher " + string(launcher))
+	return report.Literal("the " + d.Name + " family with launcher " + string(launcher))
 }

@@ -46,7 +46,7 @@ func checkLanguage(r *report.Report, at report.Place, text string, target Target
 		r.Errorf(at, node.CodeInvalid, "must be UTF-8 text")
 		return false
 	}
-	own, language := customdata.Script, report.Known("a shell script")
+	own, language := customdata.Script, report.Literal("a shell script")
 	if target.OS == Windows {
 		own, language = customdata.PowerShell, "PowerShell without <powershell> tags"
 	}
@@ -58,6 +58,6 @@ func checkLanguage(r *report.Report, at report.Place, text string, target Target
 	if (format == own || format == customdata.Unknown) && !strings.HasPrefix(strings.ToLower(text), "<powershell>") {
 		return true
 	}
-	r.Errorf(at, node.CodeWrongFormat, "this looks like %s, but on the %s family it must be %s", report.Known(format), target.Family, language)
+	r.Errorf(at, node.CodeWrongFormat, "this looks like %s, but on the %s family it must be %s", report.Literal(format), target.Family, language)
 	return false
 }

@@ -135,9 +135,9 @@ func (c *composer) overwrite(entry tree.Map, at report.Place, variant node.Varia
 	switch entry["overwrite"] {
 	case nil:
 		entry["overwrite"] = true
-		c.Warnf(at, node.CodeRepaired, "%s has this file, and Ignition would stop the boot at it; overwrite: true was added, so set that yourself", report.Known(variant))
+		c.Warnf(at, node.CodeRepaired, "%s has this file, and Ignition would stop the boot at it; overwrite: true was added, so set that yourself", report.Literal(variant))
 	case false:
-		c.Errorf(at.Child("overwrite"), node.CodeConflict, "%s has this file, and Ignition would stop the boot at it; set overwrite: true", report.Known(variant))
+		c.Errorf(at.Child("overwrite"), node.CodeConflict, "%s has this file, and Ignition would stop the boot at it; set overwrite: true", report.Literal(variant))
 	}
 }
 
@@ -158,7 +158,7 @@ const replacesGenerated = "replaces the generated %s, and with it the options th
 func (c *composer) yields(owners map[string]report.Place, name string) bool {
 	winner, taken := owners[name]
 	if taken {
-		c.Warnf(winner, node.CodeOverridden, replacesGenerated, report.Known(name))
+		c.Warnf(winner, node.CodeOverridden, replacesGenerated, report.Literal(name))
 	}
 	return taken
 }

@@ -26,7 +26,7 @@ var selfTable = &family.Table{
 		"awsENILimitedPodDensity": {Note: "false"},
 		"kubeletFlags":            {}, "bootstrapToken": {}, "files": {}, "preBootstrap": {}, "postBootstrap": {},
 	}),
-	Remedies: map[string]report.Known{
+	Remedies: map[string]report.Literal{
 		"instanceStorePolicy": "describe the disks under storage in Butane custom data",
 		family.FetchFiles:     "these images have no AWS CLI, so let the server fetch it",
 	},

@@ -82,7 +82,7 @@ func (b *builder) addPrograms(source kubeletSource) {
 	if b.IAM && len(missing) > 0 {
 		b.Warnf(report.Field("bootstrapToken"), node.CodeImageRequirement,
 			"without a token the node uses its IAM role, as EKS needs, and stock images lack %s; set %s, or use an image that has what is missing",
-			report.Known(strings.Join(missing, " and ")), report.Known(strings.Join(fields, " and ")))
+			report.Literal(strings.Join(missing, " and ")), report.Literal(strings.Join(fields, " and ")))
 	}
 	if b.Runtime == node.CRIO && !b.given.installs("cri-o") && !b.given.hasExtension("crio") && !b.given.defines("crio.service") {
 		b.Warnf(report.Field("containerRuntime"), node.CodeImageRequirement, "stock images have no CRI-O; use an image with crio.service, or install it in customUserData")
@@ -137,11 +137,11 @@ func (b *builder) addRelease(release publicRelease, download *node.Download, kub
 	url, checksum := strings.ReplaceAll(release.url, "ARCH", arch), release.checksums[arch]
 	switch {
 	case download.URL != "" && download.SHA256 == "":
-		b.Errorf(at.Child("sha256"), node.CodeRequired, "is needed with url; for a copy of %s it is %s", report.Known(url), report.Known(checksum))
+		b.Errorf(at.Child("sha256"), node.CodeRequired, "is needed with url; for a copy of %s it is %s", report.Literal(url), report.Literal(checksum))
 	case download.URL != "":
 		b.addBinary(release.program, download.URL, download.SHA256, at)
 	case download.SHA256 != "" && !strings.EqualFold(download.SHA256, checksum):
-		b.Errorf(at.Child("sha256"), node.CodeConflict, "is not that of %s; give the url of the file that it is for, or remove it", report.Known(url))
+		b.Errorf(at.Child("sha256"), node.CodeConflict, "is not that of %s; give the url of the file that it is for, or remove it", report.Literal(url))
 	default:
 		b.addBinary(release.program, url, checksum, at)
 	}
@@ -162,7 +162,7 @@ func (b *builder) program(name, url, checksum string) file {
 // addBinary adds a program that must have a checksum.
 func (b *builder) addBinary(name, url, checksum string, at report.Place) {
 	if isPackaged(url) {
-		b.Errorf(at.Child("url"), node.CodeInvalid, "must be the %s binary itself, as nothing unpacks it", report.Known(name))
+		b.Errorf(at.Child("url"), node.CodeInvalid, "must be the %s binary itself, as nothing unpacks it", report.Literal(name))
 	}
 	b.download(b.program(name, url, checksum), at, true)
 }

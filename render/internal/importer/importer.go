@@ -139,7 +139,7 @@ func (im *importer) warn(field string, code node.Code, message string) {
 // warnAt warns of a place in userdata.
 func (im *importer) warnAt(at report.Place, code node.Code, message string) {
 	var r report.Report
-	r.Warnf(at, code, "%s", report.Known(message))
+	r.Warnf(at, code, "%s", report.Literal(message))
 	im.warn(r.Warnings()[0].Field, code, r.Warnings()[0].Message)
 }
 

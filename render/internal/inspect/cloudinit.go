@@ -68,13 +68,13 @@ func (r *reader) joinsAsAnother(detected, text string) bool {
 	if detected == r.Family || Read([]byte(text), Params{Expected: detected, Repair: true}).Additions {
 		return false
 	}
-	effect := map[string]report.Known{
+	effect := map[string]report.Literal{
 		EKS:     "only Amazon Linux 2 has a bootstrap.sh that works; on AL2023 bootstrap.sh only fails",
 		Nodeadm: "only AL2023 reads a NodeConfig",
 		Kubeadm: "EKS's images have no kubeadm",
 	}[detected]
 	r.Errorf(r.root, node.CodeWrongFormat, "this is userdata of the %s family, and %s, so the node doesn't join; use that family's image, or convert it with import --to %s",
-		report.Known(detected), effect, report.Known(r.Family))
+		report.Literal(detected), effect, report.Literal(r.Family))
 	r.Unreadable = true
 	return true
 }
@@ -209,7 +209,7 @@ func (r *reader) classify(part *Part, hasHandler bool) bool {
 		}
 		if !r.Repair {
 			r.Errorf(at, node.CodeIgnored, "neither cloud-init nor nodeadm knows the type %q, so the node skips this part; use %s, %s or %s",
-				declared, report.Known(TypeScript), report.Known(TypeCloudConfig), report.Known(TypeNodeConfig))
+				declared, report.Literal(TypeScript), report.Literal(TypeCloudConfig), report.Literal(TypeNodeConfig))
 			return false
 		}
 		r.mistake(at, node.CodeIgnored, "cloud-init doesn't know this part's type, and skips it", "")
@@ -220,7 +220,7 @@ func (r *reader) classify(part *Part, hasHandler bool) bool {
 	case sniffed != "":
 		part.Type = sniffed
 	case format != customdata.Unknown:
-		r.Errorf(at, node.CodeWrongFormat, "this is %s, which cloud-init skips; use the family that it is meant for", report.Known(format))
+		r.Errorf(at, node.CodeWrongFormat, "this is %s, which cloud-init skips; use the family that it is meant for", report.Literal(format))
 		r.lose(at, "this part is "+string(format))
 		return false
 	default:
@@ -250,7 +250,7 @@ func (r *reader) classifyNodeConfig(part *Part) bool {
 	part.Type = TypeNodeConfig
 	switch {
 	case r.Family != Nodeadm:
-		r.Errorf(at, node.CodeWrongFormat, "this is a NodeConfig, which only AL2023 reads, so a node of the %s family skips it; use an AL2023 image", report.Known(r.Family))
+		r.Errorf(at, node.CodeWrongFormat, "this is a NodeConfig, which only AL2023 reads, so a node of the %s family skips it; use an AL2023 image", report.Literal(r.Family))
 		r.lose(at, "this part is a NodeConfig")
 		return false
 	case declared != TypeNodeConfig && (part.depth > 0 || declared != ""):

@@ -172,11 +172,11 @@ func (r *reader) bootstrapArguments(j *join, call shell.Command, at report.Place
 		option, _, hasEquals := strings.Cut(args[0], "=")
 		switch isOption := bootstrapOptions[option] != ""; {
 		case isOption && hasEquals:
-			if r.mistake(at, node.CodeIgnored, report.Known("bootstrap.sh skips "+option+" when = follows it"), "put a space before the value") {
+			if r.mistake(at, node.CodeIgnored, report.Literal("bootstrap.sh skips "+option+" when = follows it"), "put a space before the value") {
 				given[option] = args[0][len(option)+1:]
 			}
 		case isOption && len(args) == 1:
-			r.Errorf(at, node.CodeRequired, "bootstrap.sh exits, as %s has no value; add one", report.Known(option))
+			r.Errorf(at, node.CodeRequired, "bootstrap.sh exits, as %s has no value; add one", report.Literal(option))
 		case isOption:
 			given[option], args = args[1], args[1:]
 		case given[nameArgument] == "":

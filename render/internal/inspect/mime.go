@@ -150,7 +150,7 @@ func (r *reader) readMultipart(parts []Part, body, boundary string, doc *report.
 }
 
 // skipped reports text that the node never reads.
-func (r *reader) skipped(at report.Place, message report.Known) {
+func (r *reader) skipped(at report.Place, message report.Literal) {
 	if r.Repair {
 		r.lose(at, string(message))
 	} else {

@@ -54,11 +54,11 @@ func (r *reader) unpack(data []byte) (text string, ok bool) {
 	}
 	data, note, err := foreign.Unwrap(data)
 	if err != nil {
-		r.Errorf(r.root, node.CodeRequired, "%s", report.Known(err.Error()))
+		r.Errorf(r.root, node.CodeRequired, "%s", report.Literal(err.Error()))
 		return "", false
 	}
 	if note != "" {
-		r.Warnf(r.root, node.CodeIgnored, "%s", report.Known(note))
+		r.Warnf(r.root, node.CodeIgnored, "%s", report.Literal(note))
 	}
 	if r.Reading.Size = len(data); r.Family == Custom {
 		return string(data), true
@@ -100,7 +100,7 @@ func (r *reader) detectOnly(data []byte) {
 }
 
 // consumers say what reads each family's userdata.
-var consumers = map[string]report.Known{
+var consumers = map[string]report.Literal{
 	EKS: "cloud-init", Kubeadm: "cloud-init", Nodeadm: "cloud-init and nodeadm", Bottlerocket: "Bottlerocket", Windows: "EC2Launch", Ignition: "Ignition",
 }
 
@@ -127,7 +127,7 @@ func (r *reader) read(text string) {
 	case own != r.Family && format != customdata.Unknown && format != customdata.YAML:
 		r.Unreadable = true
 		r.Errorf(r.root, node.CodeWrongFormat, "this is %s, which %s on a %s node can't read, so it doesn't join; use that family's image, or convert it with import --to %s",
-			report.Known(format), consumers[r.Family], report.Known(r.Family), report.Known(r.Family))
+			report.Literal(format), consumers[r.Family], report.Literal(r.Family), report.Literal(r.Family))
 	case r.Family == Bottlerocket:
 		r.readBottlerocket(text)
 	case r.gzipped && !r.mistake(r.root, node.CodeWrongFormat, consumers[r.Family]+" doesn't unpack gzip, so nothing takes effect", "send it uncompressed"):

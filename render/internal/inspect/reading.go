@@ -149,7 +149,7 @@ func (r *reader) lose(at report.Place, message string) {
 
 // mistake reports what the node would skip or fail on, and what a render repairs.
 // It returns true if the reading should go on as the data was meant.
-func (r *reader) mistake(at report.Place, code node.Code, effect, remedy report.Known) bool {
+func (r *reader) mistake(at report.Place, code node.Code, effect, remedy report.Literal) bool {
 	if r.Repair {
 		r.Warnf(at, node.CodeRepaired, "%s; the request has it as it was meant", effect)
 	} else {

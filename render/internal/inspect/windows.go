@@ -100,10 +100,10 @@ func (r *reader) readPowerShell(script Part) {
 	syntax, _ := errors.AsType[*shell.SyntaxError](err)
 	switch {
 	case syntax != nil:
-		r.Errorf(script.Doc.Line(syntax.Line), node.CodeSyntax, "%s, so PowerShell runs none of the script", report.Known(syntax.Text))
+		r.Errorf(script.Doc.Line(syntax.Line), node.CodeSyntax, "%s, so PowerShell runs none of the script", report.Literal(syntax.Text))
 		calls = nil
 	case err != nil:
-		r.Errorf(script.Doc.Root(), node.CodeTooLarge, "%s", report.Known(err.Error()))
+		r.Errorf(script.Doc.Root(), node.CodeTooLarge, "%s", report.Literal(err.Error()))
 		calls = nil
 	case r.CustomData, r.tooManyCalls(len(calls)):
 		calls = nil

@@ -32,7 +32,7 @@ var distribution = &linux.Distribution{
 	EnvironmentUnits: []string{"cloud-config", "cloud-final", "containerd", "kubelet"},
 	ReadOnly:         []string{"/proc", "/sys"},
 	Folders:          []string{"/etc/containerd", "/etc/kubernetes/manifests", "/opt/cni/bin", "/var/lib/containerd", "/var/lib/kubelet/pki"},
-	Rewritten: map[string]report.Known{
+	Rewritten: map[string]report.Literal{
 		"/etc/kubernetes/bootstrap-kubelet.conf": "bootstrapToken",
 		"/etc/kubernetes/kubelet.conf":           "bootstrapToken",
 		"/etc/kubernetes/pki/ca.crt":             "caBundle",

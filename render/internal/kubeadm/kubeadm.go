@@ -33,7 +33,7 @@ var selfTable = &family.Table{
 		"kubeletFlags":            {}, "files": {}, "preBootstrap": {}, "postBootstrap": {},
 		family.FetchToken: {}, family.FetchFiles: {}, family.FetchPasswords: {},
 	}),
-	Remedies: map[string]report.Known{"instanceStorePolicy": "only EKS's images can do it, so set up the disks in preBootstrap"},
+	Remedies: map[string]report.Literal{"instanceStorePolicy": "only EKS's images can do it, so set up the disks in preBootstrap"},
 }
 
 var description = &family.Description{

@@ -198,7 +198,7 @@ func (c *checker) reportProblems() {
 }
 
 // conflict refuses a combination, at the first of its fields that was given.
-func (c *checker) conflict(message report.Known, fields ...string) {
+func (c *checker) conflict(message report.Literal, fields ...string) {
 	c.refuse(c.firstGiven(fields), node.CodeConflict, "kubelet refuses this: %s", message)
 }
 

@@ -28,7 +28,7 @@ var (
 		DropIn:        true,
 		Flags:         map[string]ImageFlag{"config-dir": {"/etc/k.d", "all of kubeletConfig"}},
 		CgroupDriver:  "systemd",
-		OtherGates:    map[string]report.Known{"InstanceIdNodeName": "spec.featureGates"},
+		OtherGates:    map[string]report.Literal{"InstanceIdNodeName": "spec.featureGates"},
 	}
 	windows = Platform{Windows: true, Defaults: tree.Map{"cgroupsPerQOS": false, "enforceNodeAllocatable": []any{}}}
 )

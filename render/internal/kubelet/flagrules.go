@@ -17,7 +17,7 @@ func (c *checker) checkFlag(f flag) {
 	}
 	c.checkFlagExists(f)
 	if images := c.platform.Flags[f.name]; images.Carries != "" && f.value != images.Value {
-		c.warn(f.at, node.CodeOverridden, "replaces the image's own --%s, so the node loses %s; remove it", report.Known(f.name), images.Carries)
+		c.warn(f.at, node.CodeOverridden, "replaces the image's own --%s, so the node loses %s; remove it", report.Literal(f.name), images.Carries)
 	}
 	switch f.name {
 	case "healthz-bind-address": // the field takes a host name too
@@ -63,11 +63,11 @@ func (c *checker) checkFlagExists(f flag) {
 	versions := history.versions()
 	if versions != listed.all() && !history.at(c.version()).exists {
 		c.refuse(f.at, node.CodeVersion, "kubelet refuses to start with --%s, which of Kubernetes %s only %s have; remove it",
-			report.Known(f.name), listed.all().known(), versions.known())
+			report.Literal(f.name), listed.all().known(), versions.known())
 		return
 	}
 	if state := history.at(listed.oldest); state.linuxOnly && c.platform.Windows || state.windowsOnly && !c.platform.Windows {
-		c.refuse(f.at, node.CodeUnsupported, "kubelet lacks --%s on this operating system, and would refuse to start; remove it", report.Known(f.name))
+		c.refuse(f.at, node.CodeUnsupported, "kubelet lacks --%s on this operating system, and would refuse to start; remove it", report.Literal(f.name))
 	}
 }
 
@@ -75,7 +75,7 @@ func (c *checker) checkFlagExists(f flag) {
 func (c *checker) checkNeedsFlag(f flag, needed string) {
 	_, imageHasIt := c.platform.Flags[needed]
 	if f.value != "" && c.platform.Flags != nil && !imageHasIt && c.lastFlag(needed) == nil {
-		c.warn(f.at, node.CodeRequired, "kubelet refuses this without --%s; add that", report.Known(needed))
+		c.warn(f.at, node.CodeRequired, "kubelet refuses this without --%s; add that", report.Literal(needed))
 	}
 }
 

@@ -97,7 +97,7 @@ func parsePairs(r *report.Report, f flag, pairs []string, separator string) tree
 	for _, pair := range pairs {
 		key, entry, ok := strings.Cut(pair, separator)
 		if !ok {
-			r.Errorf(f.at, node.CodeInvalid, "%q must be NAME%sVALUE", pair, report.Known(separator))
+			r.Errorf(f.at, node.CodeInvalid, "%q must be NAME%sVALUE", pair, report.Literal(separator))
 			continue
 		}
 		entries[key] = entry

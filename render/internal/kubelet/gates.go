@@ -82,7 +82,7 @@ func (c *checker) checkGateStates() {
 				listed.all().known(), history.versions().known())
 		case gate.locked && given != gate.on:
 			c.refuseIfListed(c.At(featureGates, name), node.CodeVersion,
-				"kubelet refuses to start, as this feature gate is locked to %s; remove it", report.Known(scalarText(gate.on)))
+				"kubelet refuses to start, as this feature gate is locked to %s; remove it", report.Literal(scalarText(gate.on)))
 		}
 	}
 }
@@ -116,7 +116,7 @@ func (c *checker) checkGateDependencies() {
 		for _, needed := range listed.gates[name].at(c.version()).needs {
 			if c.gateOn(name) && !c.gateOn(needed) {
 				c.refuseIfListed(c.gatePlace(needed, name), node.CodeConflict,
-					"kubelet refuses to start while the feature gate %s is on and %s is off; give both the same value", report.Known(name), report.Known(needed))
+					"kubelet refuses to start while the feature gate %s is on and %s is off; give both the same value", report.Literal(name), report.Literal(needed))
 			}
 		}
 	}
@@ -141,7 +141,7 @@ func (c *checker) checkGatesInDropIn() {
 	for _, name := range [...]string{"KubeletCrashLoopBackOffMax", "KubeletEnsureSecretPulledImages"} {
 		if listed.gates[name].at(c.version()).on && !c.gateOn(name) {
 			c.refuse(c.gatePlace(name), node.CodeConflict,
-				"kubelet refuses to start if this family's drop-in turns %s off; use --feature-gates in kubeletFlags", report.Known(name))
+				"kubelet refuses to start if this family's drop-in turns %s off; use --feature-gates in kubeletFlags", report.Literal(name))
 		}
 	}
 }
@@ -153,7 +153,7 @@ type gatedField struct {
 	// since is the first version that asks for the gate, if not the first with the field.
 	since Minor
 	// off is the value that turns the setting off, for one that an image may turn on.
-	off report.Known
+	off report.Literal
 }
 
 var gatedFields = []gatedField{
@@ -208,7 +208,7 @@ func (c *checker) checkGatedField(gated gatedField, path []string) {
 	}
 	c.refuse(c.gatePlace(gated.gate), node.CodeConflict,
 		"this family sets %s, which kubelet refuses while the feature gate %s is off; leave the gate on, or set the field to %s",
-		report.Known(gated.field), report.Known(gated.gate), gated.off)
+		report.Literal(gated.field), report.Literal(gated.gate), gated.off)
 }
 
 func (c *checker) refuseGateOff(at report.Place, gate string) {
@@ -216,9 +216,9 @@ func (c *checker) refuseGateOff(at report.Place, gate string) {
 	if c.platform.Version > listed.newest && c.givenGates()[gate] == nil { // it may be on by now
 		record = c.refuseIfListed
 	}
-	remedy := report.Known("turn it on in featureGates")
+	remedy := report.Literal("turn it on in featureGates")
 	if c.platform.FixedGates {
 		remedy = "this family can't turn it on, so remove this"
 	}
-	record(at, node.CodeConflict, "kubelet refuses this while the feature gate %s is off; %s", report.Known(gate), remedy)
+	record(at, node.CodeConflict, "kubelet refuses this while the feature gate %s is off; %s", report.Literal(gate), remedy)
 }

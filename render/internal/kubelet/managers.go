@@ -70,7 +70,7 @@ func (c *checker) checkCPUOptions() {
 	isOn := func(option string) bool { return isTrue(tree.As[string](options, option)) }
 	for _, pair := range exclusiveCPUOptions {
 		if isOn(pair[0]) && isOn(pair[1]) {
-			c.conflict(report.Known(pair[0]+" and "+pair[1])+" exclude each other; keep one", cpuOptions)
+			c.conflict(report.Literal(pair[0]+" and "+pair[1])+" exclude each other; keep one", cpuOptions)
 		}
 	}
 	if isOn("align-by-socket") && value[string](c, "topologyManagerPolicy") == "single-numa-node" {
@@ -137,7 +137,7 @@ func (c *checker) memoryLimits() []memoryLimit {
 }
 
 func (c *checker) checkReservedMemory() {
-	refuse := func(code node.Code, message report.Known) { c.refuse(c.At("reservedMemory"), code, "%s", message) }
+	refuse := func(code node.Code, message report.Literal) { c.refuse(c.At("reservedMemory"), code, "%s", message) }
 	seen := map[memoryLimit]bool{}
 	for _, limit := range c.memoryLimits() {
 		if limit.resource != "memory" && !strings.HasPrefix(limit.resource, "hugepages-") {

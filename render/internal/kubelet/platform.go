@@ -32,7 +32,7 @@ type Platform struct {
 	// FixedGates is set where the user can't change feature gates.
 	FixedGates bool
 	// OtherGates maps the feature gates of another program on the node to where they belong.
-	OtherGates map[string]report.Known
+	OtherGates map[string]report.Literal
 	// FlagBytes are the bytes that reach kubelet intact in a flag.
 	FlagBytes *quote.Charset
 	// RefuseUnknown is set where the family can't pass an unknown field on.
@@ -56,5 +56,5 @@ type ImageFlag struct {
 	Value string
 	// Carries names what the node loses if the user gives the flag another value.
 	// It is empty for a flag that may be replaced.
-	Carries report.Known
+	Carries report.Literal
 }

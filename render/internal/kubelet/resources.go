@@ -99,7 +99,7 @@ func signalRule(field string, check fieldRule) rule {
 	}}
 }
 
-func (c *checker) checkEntry(field, key string, keys []string, problem report.Known) {
+func (c *checker) checkEntry(field, key string, keys []string, problem report.Literal) {
 	if !slices.Contains(keys, key) {
 		c.refuse(c.At(field, key), node.CodeInvalid, "kubelet refuses %q here; use %s", key, report.OneOf(keys...))
 	}
@@ -184,7 +184,7 @@ func (c *checker) checkCgroupDriver() {
 	driver, runtimes := value[string](c, "cgroupDriver"), c.platform.CgroupDriver
 	if runtimes != "" && driver != runtimes && (driver == "cgroupfs" || driver == "systemd") {
 		c.warn(c.At("cgroupDriver"), node.CodeConflict,
-			"the container runtime's cgroup driver is %s: kubelet ignores this if the runtime tells it so, and otherwise no pod starts; remove it", report.Known(runtimes))
+			"the container runtime's cgroup driver is %s: kubelet ignores this if the runtime tells it so, and otherwise no pod starts; remove it", report.Literal(runtimes))
 	}
 }
 

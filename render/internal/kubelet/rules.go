@@ -93,9 +93,9 @@ func (c *checker) checkShutdown() {
 			c.refuse(c.At(field), node.CodeInvalid, "must be 0s, or at least 1s")
 		}
 	}
-	var defaults report.Known
+	var defaults report.Literal
 	if period, ok := c.imageValue([]string{shutdownCritical}).(string); ok && (c.Effective[shutdownTotal] == nil || c.Effective[shutdownCritical] == nil) {
-		defaults = report.Known("; this family sets both, the critical period to " + period)
+		defaults = report.Literal("; this family sets both, the critical period to " + period)
 	}
 	if critical > total {
 		c.conflict(shutdownCritical+" must be at most "+shutdownTotal+"; set both"+defaults, shutdownCritical, shutdownTotal)
@@ -195,7 +195,7 @@ func (c *checker) checkLogging() {
 		switch flag := "log-" + format + "-split-stream"; {
 		case tree.Get(c.Effective, path...) != true:
 		case c.lastFlag(flag) == nil: // declaring the flag resets the field
-			c.warn(c.At(path...), node.CodeIgnored, "kubelet reads this only from its command line; use --%s in kubeletFlags", report.Known(flag))
+			c.warn(c.At(path...), node.CodeIgnored, "kubelet reads this only from its command line; use --%s in kubeletFlags", report.Literal(flag))
 		case !c.gateOn("LoggingAlphaOptions"):
 			c.refuseGateOff(c.At(path...), "LoggingAlphaOptions")
 		}
@@ -212,7 +212,7 @@ func (c *checker) checkHiddenMetrics() {
 	if version == 0 {
 		version = c.version()
 	}
-	if report.Known(given) != (version - 1).known() {
+	if report.Literal(given) != (version - 1).known() {
 		c.refuse(c.At(field), node.CodeVersion, `must be the version just before kubelet's own, such as "1.33" on 1.34`)
 	}
 }

@@ -167,7 +167,7 @@ func (s *Settings) correctFlags(layers []*Layer) {
 		case f.spec.typ.Kind == schema.List:
 			s.report.Errorf(s.At(path...), node.CodeConflict,
 				"can't replace the --%s flag in %s, as repeating it only adds to the list; remove one of the two",
-				report.Known(name), f.at)
+				report.Literal(name), f.at)
 		default:
 			s.addFlag(f.spec, want)
 		}

@@ -18,9 +18,9 @@ import (
 
 // A fieldRule returns what is wrong with a value of the right type, or "". Its
 // words never include the value, which may come from a secret.
-type fieldRule func(value any) report.Known
+type fieldRule func(value any) report.Literal
 
-func unless(valid bool, problem report.Known) report.Known {
+func unless(valid bool, problem report.Literal) report.Literal {
 	if valid {
 		return ""
 	}
@@ -28,8 +28,8 @@ func unless(valid bool, problem report.Known) report.Known {
 }
 
 // typedRule makes a rule from a test of a string, number, list or map.
-func typedRule[T any](problem report.Known, valid func(T) bool) fieldRule {
-	return func(value any) report.Known {
+func typedRule[T any](problem report.Literal, valid func(T) bool) fieldRule {
+	return func(value any) report.Literal {
 		typed, _ := value.(T)
 		return unless(valid(typed), problem)
 	}
@@ -40,7 +40,7 @@ func between(low, high int64) fieldRule {
 	if high < math.MaxInt32 {
 		problem += " and at most " + strconv.FormatInt(high, 10)
 	}
-	return typedRule(report.Known(problem), func(number int64) bool { return low <= number && number <= high })
+	return typedRule(report.Literal(problem), func(number int64) bool { return low <= number && number <= high })
 }
 
 func oneOf(choices ...string) fieldRule {
@@ -48,7 +48,7 @@ func oneOf(choices ...string) fieldRule {
 }
 
 func optional(check fieldRule) fieldRule {
-	return func(value any) report.Known {
+	return func(value any) report.Literal {
 		if value == "" {
 			return ""
 		}
@@ -57,7 +57,7 @@ func optional(check fieldRule) fieldRule {
 }
 
 func each(check fieldRule) fieldRule {
-	return func(value any) report.Known {
+	return func(value any) report.Literal {
 		items, _ := value.([]any)
 		for _, item := range items {
 			if problem := check(item); problem != "" {
@@ -69,7 +69,7 @@ func each(check fieldRule) fieldRule {
 }
 
 func durationRule(problem string, valid func(time.Duration) bool) fieldRule {
-	return typedRule(report.Known(problem), func(text string) bool {
+	return typedRule(report.Literal(problem), func(text string) bool {
 		duration, err := time.ParseDuration(text)
 		return err == nil && valid(duration)
 	})
@@ -84,7 +84,7 @@ func within(least, most time.Duration) fieldRule {
 }
 
 func truncated(unit time.Duration, check fieldRule) fieldRule {
-	return func(value any) report.Known {
+	return func(value any) report.Literal {
 		text, _ := value.(string)
 		return check(parseDuration(text).Truncate(unit).String())
 	}
@@ -142,13 +142,13 @@ var (
 // imageName is an optional registry host and port, then a lower-case path.
 var imageName = regexp.MustCompile(`^(([a-zA-Z0-9]([a-zA-Z0-9.-]*[a-zA-Z0-9])?|\[[a-fA-F0-9:]+\])(:[0-9]+)?/)?[a-z0-9]+(([._/]|__|-+)[a-z0-9]+)*$`)
 
-func fraction(value any) report.Known {
+func fraction(value any) report.Literal {
 	number, _ := value.(float64)
 	return unless(value == int64(1) || 0 < number && number < 1, "must be above 0 and at most 1")
 }
 
 // flushFrequency is a duration, or a number of nanoseconds.
-func flushFrequency(value any) report.Known {
+func flushFrequency(value any) report.Literal {
 	if nanoseconds, _ := value.(int64); nanoseconds > 0 {
 		return ""
 	}
@@ -156,7 +156,7 @@ func flushFrequency(value any) report.Known {
 }
 
 // bufferSize is a quantity, which may be written as a number.
-func bufferSize(value any) report.Known { return anyQuantity(scalarText(value)) }
+func bufferSize(value any) report.Literal { return anyQuantity(scalarText(value)) }
 
 func isQuantity(text string) bool {
 	_, ok := schema.ParseQuantity(text)

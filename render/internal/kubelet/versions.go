@@ -16,7 +16,7 @@ type Minor int
 // Below reports whether the version is known to be older than 1.minor.
 func (m Minor) Below(minor Minor) bool { return m != 0 && m < minor }
 
-func (m Minor) known() report.Known { return report.Known("1." + strconv.Itoa(int(m))) }
+func (m Minor) known() report.Literal { return report.Literal("1." + strconv.Itoa(int(m))) }
 
 // versions.txt is written by hack/kubelet-version.py. The end-to-end tests hold
 // it equal to the kubelets that they have.
@@ -85,7 +85,7 @@ func (t *versionTable) span(first, last Minor) versionSet {
 type versionSet uint64
 
 // known spells a set that is not empty: "1.30 to 1.32, 1.37".
-func (set versionSet) known() report.Known {
+func (set versionSet) known() report.Literal {
 	var runs []string
 	for set != 0 {
 		first := bits.TrailingZeros64(uint64(set))
@@ -97,7 +97,7 @@ func (set versionSet) known() report.Known {
 		runs = append(runs, string(run))
 		set &^= 1<<(first+length) - 1
 	}
-	return report.Known(strings.Join(runs, ", "))
+	return report.Literal(strings.Join(runs, ", "))
 }
 
 func parseVersions(text string) *versionTable {

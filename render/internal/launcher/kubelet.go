@@ -8,7 +8,7 @@ import (
 
 // karpenterFields maps kubelet's fields to those of the EC2NodeClass's spec.kubelet.
 // Karpenter writes them, and works out from them what fits on a node.
-var karpenterFields = map[string]report.Known{
+var karpenterFields = map[string]report.Literal{
 	"clusterDNS": "clusterDNS", "cpuCFSQuota": "cpuCFSQuota", "maxPods": "maxPods", "podsPerCore": "podsPerCore",
 	"kubeReserved": "kubeReserved", "systemReserved": "systemReserved", "reservedSystemCPUs": "systemReserved",
 	"evictionHard": "evictionHard", "evictionSoft": "evictionSoft", "evictionSoftGracePeriod": "evictionSoftGracePeriod",

@@ -20,7 +20,7 @@ const UseOwnImage = "give the launch template an AMI id, and use launcher: self"
 
 // owned maps the options that each launcher overwrites, or must know of in order
 // to schedule, to its own field for them.
-var owned = map[node.Launcher]map[string]report.Known{
+var owned = map[node.Launcher]map[string]report.Literal{
 	node.Karpenter: {
 		"labels":                  "use the NodePool's spec.template.metadata.labels",
 		"taints":                  "use the NodePool's spec.template.spec.taints or startupTaints",

@@ -56,7 +56,7 @@ func (d *Distribution) CheckChanges(r *report.Report, generated []host.File, cha
 }
 
 func (d *Distribution) judge(c Change, isOurs bool) (code node.Code, format string, args []any) {
-	rewritten, atBoot, path := d.Rewritten[c.Path], d.RewrittenAtBoot[c.Path], report.Known(c.Path)
+	rewritten, atBoot, path := d.Rewritten[c.Path], d.RewrittenAtBoot[c.Path], report.Literal(c.Path)
 	switch {
 	case atBoot != "" && c.EveryBoot:
 	case atBoot != "":
@@ -97,7 +97,7 @@ func (d *Distribution) CheckUnits(r *report.Report, scripts []*script.Script) {
 		}
 	}
 	for unit, at := range off {
-		r.Warnf(at, node.CodeConflict, "turns off %s, without which the node can't join or come back from a reboot; remove the command", report.Known(unit))
+		r.Warnf(at, node.CodeConflict, "turns off %s, without which the node can't join or come back from a reboot; remove the command", report.Literal(unit))
 	}
 }
 

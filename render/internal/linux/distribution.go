@@ -5,7 +5,7 @@ import "github.com/userdataserver/userdata-server/render/internal/report"
 // Distribution is what differs between Linux images.
 type Distribution struct {
 	// Name is for messages.
-	Name report.Known
+	Name report.Literal
 	// CAAnchor is the path of a trusted CA, with %d for its number.
 	CAAnchor string
 	// UpdateTrust is the command that rebuilds CABundle from the anchors.
@@ -22,11 +22,11 @@ type Distribution struct {
 	// Folders are those that the image has, beyond the usual ones of Linux.
 	Folders []string
 	// Essential maps the image's files that must not be replaced to what the node would lose.
-	Essential map[string]report.Known
+	Essential map[string]report.Literal
 	// Rewritten maps the files that the bootstrap writes anew to what to use instead.
-	Rewritten map[string]report.Known
+	Rewritten map[string]report.Literal
 	// RewrittenAtBoot does the same for files that last only until the next boot.
-	RewrittenAtBoot map[string]report.Known
+	RewrittenAtBoot map[string]report.Literal
 	// ContainerdConfig is the file that becomes containerd's config, and ContainerdImports the folder that it imports.
 	ContainerdConfig, ContainerdImports string
 	// KubeletVariables are those in kubelet's unit that carry the node's settings.
@@ -36,7 +36,7 @@ type Distribution struct {
 }
 
 // AmazonLinux returns what Amazon Linux 2 and 2023 have in common.
-func AmazonLinux(name report.Known) *Distribution {
+func AmazonLinux(name report.Literal) *Distribution {
 	return &Distribution{
 		Name:        name,
 		CAAnchor:    "/etc/pki/ca-trust/source/anchors/userdata-%d.crt",
@@ -49,7 +49,7 @@ func AmazonLinux(name report.Known) *Distribution {
 			"/etc/cni/net.d", "/etc/containerd", "/etc/eks/image-credential-provider", "/etc/kubernetes/kubelet", "/etc/kubernetes/manifests",
 			"/etc/kubernetes/pki", "/etc/systemd/system/containerd.service.d", "/opt/cni/bin", "/var/lib/containerd", "/var/lib/kubelet",
 		},
-		Essential: map[string]report.Known{
+		Essential: map[string]report.Literal{
 			"/etc/sysctl.d/99-amazon.conf":         "the kernel settings that kubelet won't start without",
 			"/etc/sysctl.d/99-kubernetes-cri.conf": "the forwarding of pods' traffic",
 		},

@@ -65,7 +65,7 @@ func (d *Distribution) layout(generated []host.File) (files, folders map[string]
 	for _, file := range generated {
 		files[file.Path] = true
 	}
-	for _, known := range []map[string]report.Known{d.Essential, d.Rewritten, d.RewrittenAtBoot} {
+	for _, known := range []map[string]report.Literal{d.Essential, d.Rewritten, d.RewrittenAtBoot} {
 		for file := range known {
 			files[file] = true
 		}

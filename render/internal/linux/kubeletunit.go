@@ -19,7 +19,7 @@ type KubeletVariable struct {
 	// EnvironmentFile, which beats every Environment line.
 	DropIn string
 	// Carries says what is lost with it.
-	Carries report.Known
+	Carries report.Literal
 }
 
 var unitFolders = []string{"/etc/systemd/system", "/run/systemd/system", "/usr/lib/systemd/system", "/lib/systemd/system"}
@@ -35,9 +35,9 @@ func (v KubeletVariable) Check(r *report.Report, changes []Change) {
 		switch displaces, sets := v.effectOf(c.Content, changes); {
 		case displaces, sets && v.DropIn != "" && (name > v.DropIn || name == v.DropIn && c.AfterJoin):
 			r.Warnf(c.At, node.CodeOverridden, "this drop-in displaces %s, and with it %s; use kubeletFlags, labels and taints",
-				report.Known(v.Name), v.Carries)
+				report.Literal(v.Name), v.Carries)
 		case sets:
-			r.Warnf(c.At, node.CodeIgnored, "the bootstrap's own %s beats the one in this drop-in; use kubeletFlags, labels and taints", report.Known(v.Name))
+			r.Warnf(c.At, node.CodeIgnored, "the bootstrap's own %s beats the one in this drop-in; use kubeletFlags, labels and taints", report.Literal(v.Name))
 		}
 	}
 }

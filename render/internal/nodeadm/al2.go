@@ -99,7 +99,7 @@ func (c *checker) isSecretFile(path string) bool {
 }
 
 // warnOfLoss names what is lost, in more than one warning if the list is too long for a message.
-func (c *checker) warnOfLoss(at report.Place, code node.Code, cause report.Known, lost []string) {
+func (c *checker) warnOfLoss(at report.Place, code node.Code, cause report.Literal, lost []string) {
 	if len(lost) == 0 {
 		c.Warnf(at, code, "%s; give its settings as labels, taints, kubeletConfig and kubeletFlags", cause)
 	}

@@ -24,7 +24,7 @@ var al2023 = func() *linux.Distribution {
 	d := linux.AmazonLinux("AL2023")
 	d.Folders = append(d.Folders, dropInDir, kubeletConfigDir, "/etc/eks/kubelet")
 	// A file of the user's at one of these paths would lose what the node needs to join.
-	d.Rewritten = map[string]report.Known{
+	d.Rewritten = map[string]report.Literal{
 		"/etc/containerd/config.toml":  "spec.containerd.config in a NodeConfig in customUserData",
 		"/etc/eks/kubelet/environment": "kubeletFlags",
 		"/etc/kubernetes/pki/ca.crt":   "caBundle",
@@ -32,7 +32,7 @@ var al2023 = func() *linux.Distribution {
 		kubeletConfigFile:              "kubeletConfig",
 	}
 	// nodeadm writes its files at every boot, before any script runs.
-	d.RewrittenAtBoot = map[string]report.Known{
+	d.RewrittenAtBoot = map[string]report.Literal{
 		"/etc/containerd/base-runtime-spec.json":         "spec.containerd.baseRuntimeSpec in a NodeConfig in customUserData",
 		"/etc/eks/image-credential-provider/config.json": "another path, and name that in kubeletFlags with --image-credential-provider-config",
 		kubeletDropIn: "kubeletConfig",
@@ -89,7 +89,7 @@ var platform = kubelet.Platform{
 		"image-credential-provider-config":  {},
 		"kubeconfig":                        {Value: kubeconfigFile, Carries: "its way to the cluster"},
 	},
-	OtherGates: map[string]report.Known{fastImagePull: ownGates, instanceIDNodeName: ownGates},
+	OtherGates: map[string]report.Literal{fastImagePull: ownGates, instanceIDNodeName: ownGates},
 	FlagBytes:  quote.SystemdWord,
 }
 

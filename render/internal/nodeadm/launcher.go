@@ -22,7 +22,7 @@ func (c *checker) checkAdditions() {
 		}
 	}
 	if expression := lastSetting(c.all, "kubelet", "maxPodsExpression"); expression.Value != "" {
-		remedy := report.Known("use kubeletConfig.maxPods, or " + launcher.UseOwnImage)
+		remedy := report.Literal("use kubeletConfig.maxPods, or " + launcher.UseOwnImage)
 		if c.Launcher == node.Karpenter {
 			remedy = "use the EC2NodeClass's spec.kubelet.maxPods"
 		}
@@ -38,7 +38,7 @@ var nodeGroupFields = []string{"clusterDNS", "maxPods"}
 func outrankNodeGroup(r *report.Report, settings *kubelet.Settings) tree.Map {
 	for _, field := range nodeGroupFields {
 		if at := settings.At(field); !at.InRequest() && strings.HasPrefix(at.Path(), "spec.kubelet.config.") {
-			r.Warnf(at, node.CodeOverridden, "EKS sets this too, and may replace it; use kubeletConfig.%s", report.Known(field))
+			r.Warnf(at, node.CodeOverridden, "EKS sets this too, and may replace it; use kubeletConfig.%s", report.Literal(field))
 		}
 	}
 	return settings.MoveToFlags(func(field string) bool { return slices.Contains(nodeGroupFields, field) }, func([]string) {})

@@ -22,7 +22,7 @@ var ownTable = &family.Table{
 		"instanceStorePolicy": family.Only(node.RAID0, node.RAID10, node.Mount),
 		"kubeletFlags":        {}, "files": {}, family.FetchFiles: {}, family.FetchPasswords: {}, "preBootstrap": {}, "postBootstrap": {},
 	}),
-	Remedies: map[string]report.Known{"bootstrapToken": "its nodes join with their IAM role, so remove it"},
+	Remedies: map[string]report.Literal{"bootstrapToken": "its nodes join with their IAM role, so remove it"},
 }
 
 var description = &family.Description{

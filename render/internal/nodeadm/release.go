@@ -60,7 +60,7 @@ func parseRelease(r *report.Report, text string) release {
 // before reports whether the release is known to be older than another.
 func (r release) before(other release) bool { return r != 0 && r < other }
 
-func (r release) name() report.Known { return report.Known("v" + strconv.Itoa(int(r))) }
+func (r release) name() report.Literal { return report.Literal("v" + strconv.Itoa(int(r))) }
 
 // containerd returns the major version that the release has for a Kubernetes version.
 func (r release) containerd(version kubelet.Minor) containerd.Major {

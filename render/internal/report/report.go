@@ -27,9 +27,9 @@ type Report struct {
 	errors, warnings findings
 }
 
-// Known marks an argument as our own words. Every other argument is left out
+// Literal marks an argument as our own words. Every other argument is left out
 // of a finding about a secret, so a format must be a constant.
-type Known string
+type Literal string
 
 // Errorf records something that keeps the request from being rendered. An
 // argument that is a Place is shown by the name of its origin.
@@ -142,7 +142,7 @@ func (r *Report) finding(at Place, code node.Code, format string, args []any) no
 
 func (r *Report) show(arg any, secret bool) any {
 	switch arg := arg.(type) {
-	case Known:
+	case Literal:
 		return arg
 	case Place:
 		return clip(r.Locate(arg).String())
@@ -168,7 +168,7 @@ func clip(text string) string {
 }
 
 // OneOf spells a choice: "a, b or c".
-func OneOf[T ~string](choices ...T) Known {
+func OneOf[T ~string](choices ...T) Literal {
 	var text strings.Builder
 	for i, choice := range choices {
 		switch {
@@ -180,5 +180,5 @@ func OneOf[T ~string](choices ...T) Known {
 		}
 		text.WriteString(string(choice))
 	}
-	return Known(text.String())
+	return Literal(text.String())
 }

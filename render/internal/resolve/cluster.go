@@ -21,7 +21,7 @@ func resolveCluster(r *report.Report, m *machine, reader certs.Reader) model.Clu
 	name = model.Prefer(r, "clusterName", m.Options.ClusterName, name)
 	endpoint = model.Prefer(r, "clusterEndpoint", m.Options.ClusterEndpoint, endpoint)
 	cidr = model.Prefer(r, "clusterCIDR", m.Options.ClusterCIDR, cidr)
-	require := func(missing bool, field string, what report.Known) {
+	require := func(missing bool, field string, what report.Literal) {
 		if missing && !m.Additions {
 			r.Errorf(report.Field(field), node.CodeRequired, "give %s", what)
 		}

@@ -255,12 +255,12 @@ func ParseQuantity(text string) (resource.Quantity, bool) {
 	return quantity, err == nil
 }
 
-func (t *Type) expectation() report.Known {
+func (t *Type) expectation() report.Literal {
 	switch t.Kind {
 	case Bool:
 		return "true or false"
 	case Int:
-		return report.Known("a whole number from " + strconv.FormatInt(t.Min, 10) + " to " + strconv.FormatInt(t.Max, 10))
+		return report.Literal("a whole number from " + strconv.FormatInt(t.Min, 10) + " to " + strconv.FormatInt(t.Max, 10))
 	case Float, Anything:
 		return "a finite number"
 	case String:

@@ -13,7 +13,7 @@ import (
 type Rule struct {
 	Matches func(*shell.Command) bool
 	Code    node.Code
-	Message report.Known
+	Message report.Literal
 }
 
 // Warn warns of each rule once for each script, at the first command that it matches.

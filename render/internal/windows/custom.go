@@ -67,7 +67,7 @@ func (Family) ParseCustom(c *customdata.Input) model.Custom {
 			c.Errorf(here(), node.CodeTooLarge, "has over %d tags; join the scripts", maxElements)
 			return nil
 		case !closed, firstTagLine(text) < len(text):
-			c.Errorf(here(), node.CodeSyntax, "<%s> needs its closing tag, with nothing after it but another tag", report.Known(tag))
+			c.Errorf(here(), node.CodeSyntax, "<%s> needs its closing tag, with nothing after it but another tag", report.Literal(tag))
 			return nil
 		case tag == "powershell":
 			d.addScript(c, text, linesBefore())
@@ -132,7 +132,7 @@ func (d *customData) addScript(c *customdata.Input, text string, linesBefore int
 
 func (d *customData) addOther(c *customdata.Input, e element) {
 	if !quote.IsPlainText(e.text) || quote.HasLaunchTag(e.text) {
-		c.Errorf(e.at, node.CodeInvalid, "EC2Launch reads <%s> itself, so it must be ASCII with no tags inside; use PowerShell", report.Known(e.tag))
+		c.Errorf(e.at, node.CodeInvalid, "EC2Launch reads <%s> itself, so it must be ASCII with no tags inside; use PowerShell", report.Literal(e.tag))
 	}
 	if e.tag == "persist" && strings.EqualFold(e.text, "true") {
 		c.Warnf(e.at, node.CodeLimitation, "<persist> reruns all the userdata at every boot, bootstrap included; remove it unless you mean that")
@@ -170,7 +170,7 @@ func outsideTags(r *report.Report, customs []*customData) string {
 func refuseOutsideTags(r *report.Report, customs []*customData) {
 	for _, custom := range customs {
 		for _, e := range custom.others {
-			r.Errorf(e.at, node.CodeUnsupported, "the launcher merges only PowerShell, so <%s> can't be kept; remove it", report.Known(e.tag))
+			r.Errorf(e.at, node.CodeUnsupported, "the launcher merges only PowerShell, so <%s> can't be kept; remove it", report.Literal(e.tag))
 		}
 	}
 }

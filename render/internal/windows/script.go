@@ -14,13 +14,13 @@ import (
 
 // What a restart cuts off, as userdata runs only once.
 const (
-	cutsOffBootstrap report.Known = "bootstrap"
-	cutsOffSteps     report.Known = "the later steps"
-	cutsOffNothing   report.Known = ""
+	cutsOffBootstrap report.Literal = "bootstrap"
+	cutsOffSteps     report.Literal = "the later steps"
+	cutsOffNothing   report.Literal = ""
 )
 
 func checkSteps(r *report.Report, h *host.Host) {
-	check := func(step host.Step, cutOff report.Known) {
+	check := func(step host.Step, cutOff report.Literal) {
 		checkScript(r, step.Script, cutOff, func(int) report.Place { return step.At })
 	}
 	for _, step := range h.Pre {
@@ -40,7 +40,7 @@ var clues = []string{"eksbootstrap", "eksclustername", "restart", "shutdown", "-
 
 // checkScript warns of the first call of the bootstrap script and of the first
 // restart, and checks the labels that the script gives kubelet.
-func checkScript(r *report.Report, text string, cutOff report.Known, at func(line int) report.Place) {
+func checkScript(r *report.Report, text string, cutOff report.Literal, at func(line int) report.Place) {
 	lower := strings.ToLower(text)
 	if !slices.ContainsFunc(clues, func(clue string) bool { return strings.Contains(lower, clue) }) {
 		return

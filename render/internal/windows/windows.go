@@ -25,11 +25,11 @@ var self = &family.Table{
 		"kubeletConfig": {Note: "fields that have a flag"},
 		"kubeletFlags":  {}, "files": {}, family.FetchFiles: {}, "preBootstrap": {}, "postBootstrap": {},
 	}),
-	Remedies: map[string]report.Known{"bootstrapToken": "its nodes join with their IAM role, so remove it"}, //nolint:gosec // Advice, not a credential.
+	Remedies: map[string]report.Literal{"bootstrapToken": "its nodes join with their IAM role, so remove it"}, //nolint:gosec // Advice, not a credential.
 }
 
 // additionsTable lacks kubelet's settings, which on Windows are all in the launcher's bootstrap call.
-func additionsTable(name node.Launcher, kubeletRemedy report.Known) *family.Table {
+func additionsTable(name node.Launcher, kubeletRemedy report.Literal) *family.Table {
 	table := launcher.Table(name, self)
 	table.Options = table.Options.Without("kubeletConfig", "kubeletFlags")
 	table.Remedies["kubeletConfig"], table.Remedies["kubeletFlags"] = kubeletRemedy, kubeletRemedy

@@ -2,10 +2,11 @@ package karpenter
 
 import (
 	"cmp"
-	"encoding/json"
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -106,7 +107,7 @@ func (c nodeClass) userDataManagers() []string {
 	var managers []string
 	for _, entry := range c.GetManagedFields() {
 		var fields struct {
-			Spec map[string]json.RawMessage `json:"f:spec"`
+			Spec map[string]jsontext.Value `json:"f:spec"`
 		}
 		if entry.FieldsV1 != nil && json.Unmarshal(entry.FieldsV1.GetRawBytes(), &fields) == nil && fields.Spec["f:userData"] != nil {
 			managers = append(managers, entry.Manager)

@@ -65,7 +65,7 @@ func (p Problem) Report(r *report.Report, at func(path []string) report.Place, o
 	if p.known != nil {
 		message += cmp.Or(suggest.Hint(p.Path[len(p.Path)-1], maps.Keys(p.known)), "; check its name, or remove it")
 	}
-	record(at(p.Path), p.code, "%s", report.Known(message))
+	record(at(p.Path), p.code, "%s", report.Literal(message))
 }
 
 // TooNew is the message for something that the request's release doesn't have yet.
