@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/userdataserver/userdata-server/render"
 	"github.com/userdataserver/userdata-server/render/node"
 )
 
@@ -196,8 +197,8 @@ func TestProfilesCustomDataAccumulates(t *testing.T) {
 	} {
 		t.Run(family, func(t *testing.T) {
 			o := withCustom(t, family, "", c.second)
-			o.ProfileUserData = []node.ProfileUserData{{Profile: "base", Data: node.Text(c.first)}}
-			c.then(t, boot(t, family, rendered(t, family, o).UserData))
+			params := render.Params{Profiles: []*render.Profile{render.NewProfile("base", &node.Options{CustomUserData: node.Text(c.first)})}}
+			c.then(t, boot(t, family, must[*render.Result](t)(render.New().Render(family, o, params)).UserData))
 		})
 	}
 }

@@ -15,7 +15,7 @@ import (
 const (
 	defaultAudience = "userdata-server"
 	mountedCA       = "/var/run/secrets/kubernetes.io/serviceaccount/ca.crt"
-	mountedToken    = "/var/run/secrets/kubernetes.io/serviceaccount/token" //nolint:gosec // a path
+	mountedToken    = "/var/run/secrets/kubernetes.io/serviceaccount/token"
 
 	acceptedFor = 30 * time.Second
 	rejectedFor = 5 * time.Second

@@ -90,14 +90,15 @@ func Import(files []File, params Params) (*node.Imported, []node.Finding) {
 		im.fail("", node.CodeTooLarge, fmt.Sprintf("there are over %d pools; import fewer at a time", maxPools))
 	}
 	clusters := im.mergeClusters()
-	if len(im.pools) == 0 {
+	switch {
+	case len(im.pools) == 0:
 		for _, c := range clusters {
 			im.pools = append(im.pools, &pool{name: cmp.Or(c.name, "cluster"), field: c.field, options: &node.Options{}})
 			im.applyCluster(im.pools[len(im.pools)-1], c)
 		}
-	} else if len(clusters) > 1 {
+	case len(clusters) > 1:
 		im.fail(clusters[1].field, node.CodeConflict, "describes another cluster than "+clusters[0].field+"; give one cluster with the pools")
-	} else if len(clusters) == 1 {
+	case len(clusters) == 1:
 		for _, p := range im.pools {
 			if c := clusters[0]; im.fits(len(c.name) + len(c.endpoint) + len(c.ca)) {
 				im.applyCluster(p, c)

@@ -104,8 +104,8 @@ func (p *pool) addTaints(taints []tree.Map) {
 }
 
 func (p *pool) addTaint(taint node.Taint) {
-	others := slices.DeleteFunc(p.options.Taints, func(t node.Taint) bool { return t.Key == taint.Key && t.Effect == taint.Effect })
-	p.options.Taints = append(others, taint)
+	p.options.Taints = slices.DeleteFunc(p.options.Taints, func(t node.Taint) bool { return t.Key == taint.Key && t.Effect == taint.Effect })
+	p.options.Taints = append(p.options.Taints, taint)
 }
 
 func (p *pool) addConfig(config tree.Map) {

@@ -58,7 +58,7 @@ func readAsNodeadm(text string) error {
 	}
 	for parts := multipart.NewReader(message.Body, parameters["boundary"]); ; {
 		part, err := parts.NextPart()
-		if err == io.EOF { //nolint:errorlint // a wrapped EOF is an error to nodeadm too
+		if err == io.EOF { // a wrapped EOF is an error to nodeadm too
 			return nil
 		}
 		if err != nil {

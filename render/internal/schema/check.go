@@ -122,11 +122,14 @@ func plain(value any) (any, bool) {
 	return decoded["value"], err == nil
 }
 
+// under extends a path in place, so the result lasts only until the next sibling's.
+func under(path []step, next step) []step { return append(path, next) }
+
 func (w *walk) checkMap(entries tree.Map, t *Type, path []step) tree.Map {
 	checked := make(tree.Map, len(entries))
 	var unknown []string
 	for key, value := range entries {
-		entryPath, entryType := append(path, step{within: t.Kind, name: key}), t.elem()
+		entryPath, entryType := under(path, step{within: t.Kind, name: key}), t.elem()
 		if t.Kind == Object {
 			if entryType = t.Fields[key]; entryType == nil {
 				unknown, entryType = append(unknown, key), anything
@@ -162,7 +165,7 @@ func (w *walk) reportUnknown(names []string, object *Type, at report.Place) {
 func (w *walk) checkList(items []any, t *Type, path []step) []any {
 	checked := make([]any, 0, len(items))
 	for i, item := range items {
-		itemPath := append(path, step{within: List, index: i})
+		itemPath := under(path, step{within: List, index: i})
 		if item == nil {
 			w.Report.Errorf(w.place(itemPath), node.CodeRequired, "is empty; remove the item")
 		} else if item = w.check(item, t.elem(), itemPath); item != nil {

@@ -25,7 +25,7 @@ var self = &family.Table{
 		"kubeletConfig": {Note: "fields that have a flag"},
 		"kubeletFlags":  {}, "files": {}, family.FetchFiles: {}, "preBootstrap": {}, "postBootstrap": {},
 	}),
-	Remedies: map[string]report.Literal{"bootstrapToken": "its nodes join with their IAM role, so remove it"}, //nolint:gosec // Advice, not a credential.
+	Remedies: map[string]report.Literal{"bootstrapToken": "its nodes join with their IAM role, so remove it"},
 }
 
 // additionsTable lacks kubelet's settings, which on Windows are all in the launcher's bootstrap call.

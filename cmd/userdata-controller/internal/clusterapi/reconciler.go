@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -44,11 +45,13 @@ type scope struct {
 
 func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	config := &v1alpha1.UserdataConfig{}
-	if err := r.kube.Get(ctx, request.NamespacedName, config); kube.IgnoreNotFound(err) != nil {
-		return reconcile.Result{}, err
-	} else if err != nil || config.DeletionTimestamp != nil {
+	err := r.kube.Get(ctx, request.NamespacedName, config)
+	if apierrors.IsNotFound(err) || config.DeletionTimestamp != nil {
 		r.reporter.Clear(request.NamespacedName)
 		return reconcile.Result{}, nil
+	}
+	if err != nil {
+		return reconcile.Result{}, err
 	}
 
 	before := config.DeepCopy()
