@@ -39,7 +39,7 @@ func guestOptions(t *testing.T, ca *testpki.CA) string {
 
 // wantReadyNode waits until kubelet has reported Ready in the guest's current
 // boot, and checks that the Node has what guestOptions asks for.
-func wantReadyNode(t *testing.T, cluster *harness.ControlPlane, guest *harness.Guest) harness.Node {
+func wantReadyNode(t *testing.T, cluster *harness.ControlPlane, guest *harness.Guest) {
 	t.Helper()
 	var node harness.Node
 	bootID := guest.BootID()
@@ -55,7 +55,6 @@ func wantReadyNode(t *testing.T, cluster *harness.ControlPlane, guest *harness.G
 		{Key: "dedicated", Value: "batch", Effect: "NoSchedule"}, {Key: "spot", Effect: "PreferNoSchedule"},
 	})
 	expect.Equal(t, "max pods", node.Status.Capacity["pods"], "58")
-	return node
 }
 
 // No scheduler runs, and no controller makes the account.

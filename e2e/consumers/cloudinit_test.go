@@ -121,15 +121,6 @@ func partsOf(parsed harness.CloudInit) []part {
 	return parts
 }
 
-// marks returns the argument of each call of the stand-in called mark or Write-Mark.
-func marks(root *harness.Root) []string {
-	var recorded []string
-	for _, call := range root.Calls("mark", "Write-Mark") {
-		recorded = append(recorded, strings.Join(call.Args, " "))
-	}
-	return recorded
-}
-
 func TestCloudInitFindsTheCustomPartsAndOneOfOurs(t *testing.T) {
 	t.Parallel()
 	compression := map[string]string{"eks": "never", "nodeadm": "always"}

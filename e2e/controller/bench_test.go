@@ -67,7 +67,7 @@ profiles: {corp: {options: {labels: {team: platform}, preBootstrap: [echo hello]
 	b.ReportMetric(time.Since(start).Seconds(), "s")
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(peakMiB(b, pods.ControllerPath), "peak-MiB")
-	cpu := series(b, controllerMetrics, "process_cpu_seconds_total")[0]
+	cpu := series(b, "process_cpu_seconds_total")[0]
 	b.ReportMetric(parseNumber(b, strings.Fields(cpu)[1]), "controller-CPU-s")
 
 	secrets := c.Kubectl("get", "secrets", "--field-selector=type=cluster.x-k8s.io/secret", "--output=name")

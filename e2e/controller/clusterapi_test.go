@@ -169,7 +169,7 @@ func (p *provider) testWaiting(t *testing.T) {
 	expect.Contains(t, "message", n.waitFor("worker", "WaitingForCluster"), "demo-kubeconfig")
 	n.kubectl("create", "secret", "generic", "demo-ca", "--from-file=tls.crt="+n.CA.CertFile)
 	n.userData("worker")
-	expect.Equal(t, "unrendered objects", series(t, controllerMetrics, "userdata_controller_unrendered", "waiting/"), []string{})
+	expect.Equal(t, "unrendered objects", series(t, "userdata_controller_unrendered", "waiting/"), []string{})
 }
 
 func (p *provider) testRefusal(t *testing.T) {
@@ -180,7 +180,7 @@ func (p *provider) testRefusal(t *testing.T) {
 	harness.Eventually(t, "the Machine to show the refusal", func() bool {
 		return strings.Contains(n.kubectl("get", "machine", "worker", "--output=jsonpath={.status.conditions}"), "labels[not a key]")
 	})
-	expect.Equal(t, "unrendered objects", series(t, controllerMetrics, "userdata_controller_unrendered", "refusal/"),
+	expect.Equal(t, "unrendered objects", series(t, "userdata_controller_unrendered", "refusal/"),
 		[]string{`userdata_controller_unrendered{kind="UserdataConfig",object="refusal/worker",reason="Refused"} 1`})
 	expect.Equal(t, "has a Secret", n.hasSecret("worker"), false)
 	expect.Equal(t, "tokens", n.joinTokens(), nil)

@@ -84,7 +84,7 @@ func waitForRenders(t *testing.T) {
 	t.Helper()
 	for range 3 {
 		counts := func() []string {
-			return series(t, controllerMetrics, "controller_runtime_reconcile_total", "ec2nodeclass")
+			return series(t, "controller_runtime_reconcile_total", "ec2nodeclass")
 		}
 		before := counts()
 		harness.Eventually(t, "another reconciliation", func() bool { return !slices.Equal(counts(), before) })
@@ -122,7 +122,7 @@ func (k *karpenter) testFollowsAProfile(t *testing.T) {
 	}
 
 	// The API server would hide a write that changes nothing, so the controller's own count is the proof.
-	patches := func() []string { return series(t, controllerMetrics, "rest_client_requests_total", "PATCH") }
+	patches := func() []string { return series(t, "rest_client_requests_total", "PATCH") }
 	before := patches()
 	expect.Equal(t, "series that count writes", len(before) > 0, true)
 	k.applyClass(t, "follows", "{profiles: [corp]}", al2023)
@@ -169,7 +169,7 @@ func (k *karpenter) testNoWriteAfterAFailure(t *testing.T) {
 	k.applyClass(t, "fails", "{preBootstrap: [echo back]}", al2023)
 	waitForEvent(t, k.Cluster, "default", "fails", "ServiceUnavailable", "")
 	expect.Equal(t, "userdata in an outage", k.class("fails").Spec.UserData, good)
-	expect.Equal(t, "unrendered classes", len(series(t, controllerMetrics, `userdata_controller_unrendered{kind="EC2NodeClass",object="fails"`)), 1)
+	expect.Equal(t, "unrendered classes", len(series(t, `userdata_controller_unrendered{kind="EC2NodeClass",object="fails"`)), 1)
 	k.server = k.StartServer()
 	k.waitForUserData(t, "fails", "echo back")
 }

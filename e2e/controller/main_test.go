@@ -54,10 +54,10 @@ func manualBlock(t *testing.T, text string) string {
 	return ""
 }
 
-// series returns the lines of a metrics page that hold every one of parts.
-func series(t testing.TB, url string, parts ...string) []string {
+// series returns the lines of the controller's metrics that hold every one of parts.
+func series(t testing.TB, parts ...string) []string {
 	t.Helper()
-	response, err := http.Get(url)
+	response, err := http.Get(controllerMetrics)
 	expect.NoError(t, err)
 	defer response.Body.Close()
 	page, err := io.ReadAll(response.Body)

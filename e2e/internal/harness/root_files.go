@@ -67,11 +67,6 @@ func (r *Root) Exists(path string) bool {
 	return r.do(func() error { _, err := os.Lstat(path); return err }) == nil
 }
 
-// resolves is Exists, but false for a dangling link.
-func (r *Root) resolves(path string) bool {
-	return r.do(func() error { _, err := os.Stat(path); return err }) == nil
-}
-
 func query[T any](r *Root, ask func(path string) (T, error), path string) T {
 	r.t.Helper()
 	var answer T

@@ -1,6 +1,7 @@
 package cloudinit
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/userdataserver/userdata-server/render/internal/family"
@@ -20,26 +21,27 @@ type Frame struct {
 func NewFrame(parts []Part) *Frame {
 	f := &Frame{parts: parts[:len(parts)-1], last: parts[len(parts)-1]}
 	if chooseBoundary(parts) == usualBoundary {
-		empty := f.write("")
-		f.head, f.tail = empty.Head, empty.Tail
+		f.head, f.tail = f.write("")
 	}
 	return f
 }
 
 // Draft fills the gap with some texts, and leaves one after them for the labels and taints.
 func (f *Frame) Draft(register family.Register, texts ...string) family.Draft {
-	head := strings.Join(append([]string{f.head}, texts...), "")
-	text := head[len(f.head):]
-	if f.head != "" && !strings.Contains(text, usualBoundary) {
-		return family.Draft{Head: head, Tail: f.tail, Register: register}
+	draft := family.Draft{Head: f.head, Settings: strings.Join(texts, ""), Tail: f.tail, Register: register}
+	if f.head == "" || strings.Contains(draft.Settings, usualBoundary) {
+		draft.Head, draft.Tail = f.write(draft.Settings)
+		draft.Settings = ""
 	}
-	draft := f.write(text)
-	draft.Register = register
 	return draft
 }
 
-func (f *Frame) write(text string) family.Draft {
+// write returns the document with text in the gap, cut at the end of that text.
+func (f *Frame) write(text string) (head, tail string) {
 	last := f.last
-	last.Body = family.FillKubelet(last.Body, text+family.RegistrationGap)
-	return Draft(f.parts, last, nil)
+	before, after, _ := strings.Cut(last.Body, family.KubeletGap)
+	last.Body = before + text + after
+	document := string(Write(append(slices.Clip(f.parts), last)))
+	end := strings.LastIndex(document, "\n--") - len(after)
+	return document[:end], document[end:]
 }

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/userdataserver/userdata-server/render/internal/family"
 	"github.com/userdataserver/userdata-server/render/internal/quote"
 )
 
@@ -30,16 +29,6 @@ func Write(parts []Part) []byte {
 		out = appendPart(out, part)
 	}
 	return append(append(append(out, "\n--"...), boundary...), "--\n"...)
-}
-
-// Draft returns the document of some parts and a last one. That one is ours, and
-// is plain text but for its family.RegistrationGap.
-func Draft(parts []Part, last Part, register family.Register) family.Draft {
-	before, after, _ := strings.Cut(last.Body, family.RegistrationGap)
-	last.Body = before + after
-	document := string(Write(append(slices.Clip(parts), last)))
-	gap := strings.LastIndex(document, "\n--") - len(after)
-	return family.Draft{Head: document[:gap], Tail: document[gap:], Register: register}
 }
 
 const usualBoundary = "==userdata=="

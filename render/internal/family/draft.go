@@ -28,26 +28,23 @@ type Register func(out []byte, registration kubelet.Registration) []byte
 // Draft is userdata with a gap for the labels and taints, which is all that
 // differs between the nodes of one pool.
 type Draft struct {
-	Head, Tail string
+	// Head and Tail are usually the plan's own, and Settings what follows from
+	// kubelet's. The gap is between Settings and Tail.
+	Head, Settings, Tail string
 	// Register fills the gap. It is nil if there is none.
 	Register Register
 	// Check, unless nil, reports what the rest of the node does to its labels and taints.
 	Check func(*report.Report, kubelet.Registration)
 }
 
-// NewDraft returns the draft of text, which may have a RegistrationGap.
-func NewDraft(text string, register Register) Draft {
-	head, tail, hasGap := strings.Cut(text, RegistrationGap)
-	if !hasGap {
-		register = nil
-	}
-	return Draft{Head: head, Tail: tail, Register: register}
-}
+// Len returns the size of the userdata without its labels and taints.
+func (d Draft) Len() int { return len(d.Head) + len(d.Settings) + len(d.Tail) }
 
 // Append adds the whole userdata to out.
 func (d Draft) Append(out []byte, registration kubelet.Registration) []byte {
 	const usualGap = 1024
-	out = append(slices.Grow(out, len(d.Head)+usualGap+len(d.Tail)), d.Head...)
+	out = append(slices.Grow(out, d.Len()+usualGap), d.Head...)
+	out = append(out, d.Settings...)
 	if d.Register != nil {
 		out = d.Register(out, registration)
 	}

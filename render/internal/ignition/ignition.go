@@ -59,8 +59,11 @@ type builder struct {
 
 // plan is the whole config, with gaps for the sources of kubelet's two files.
 type plan struct {
-	config   string
-	defaults tree.Map
+	// The gap for the config file is between the first two, and that for the arguments between the last two.
+	head, between, tail string
+	// A file has no gap if the user has replaced it.
+	hasConfig, hasArguments bool
+	defaults                tree.Map
 }
 
 // Plan merges our files and units, the custom data and the request's own.
@@ -96,7 +99,8 @@ func (Family) Plan(r *report.Report, m *model.Machine) family.Plan {
 		return p
 	}
 	if config := compose(r, &b.layout, customs); config != nil {
-		p.config = b.sources.restore(r, config)
+		p.head, p.tail, p.hasArguments = strings.Cut(b.sources.restore(r, config), family.RegistrationGap)
+		p.head, p.between, p.hasConfig = strings.Cut(p.head, family.KubeletGap)
 	}
 	return p
 }
@@ -127,5 +131,5 @@ func (b *builder) generate(path string, mode host.Mode, content string) {
 
 // dataURL keeps a dry run's placeholders readable.
 func dataURL(m *model.Machine, content string) string {
-	return string(quote.AppendDataURL(nil, content, m.DryRun && strings.Contains(content, request.PlaceholderPrefix)))
+	return string(quote.AppendDataURL(make([]byte, 0, 16+len(content)*4/3), content, m.DryRun && strings.Contains(content, request.PlaceholderPrefix)))
 }

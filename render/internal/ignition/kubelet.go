@@ -122,14 +122,22 @@ func (b *builder) namesDualStackECR() bool {
 
 func (p *plan) Write(r *report.Report, n *model.Node) family.Draft {
 	checkKubelet(r, n)
-	config := quote.AppendYAML(make([]byte, 0, 1024), tree.Merge(p.defaults, n.Kubelet.Config, nil))
+	draft := family.Draft{Head: p.head, Tail: p.tail}
+	if p.hasConfig {
+		config := quote.AppendYAML(make([]byte, 0, 1024), tree.Merge(p.defaults, n.Kubelet.Config, nil))
+		draft.Settings = dataURL(n.Machine, string(config)) + p.between
+	}
+	if !p.hasArguments {
+		return draft
+	}
 	otherFlags := n.Kubelet.OtherFlags()
 	if n.IPv6 && !n.Kubelet.HasFlag("node-ip") {
 		otherFlags = strings.TrimSpace(otherFlags + " --node-ip=::") // the default address of that family
 	}
-	return family.NewDraft(family.FillKubelet(p.config, dataURL(n.Machine, string(config))), func(out []byte, registration kubelet.Registration) []byte {
+	draft.Register = func(out []byte, registration kubelet.Registration) []byte {
 		return quote.AppendDataURL(out, quote.Assignment("KUBELET_ARGS", registration.CommandLine(otherFlags)), false)
-	})
+	}
+	return draft
 }
 
 func checkKubelet(r *report.Report, n *model.Node) {

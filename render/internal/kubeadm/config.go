@@ -3,6 +3,7 @@ package kubeadm
 import (
 	"cmp"
 	"net"
+	"slices"
 	"strings"
 
 	"github.com/userdataserver/userdata-server/internal/base/httpurl"
@@ -65,13 +66,14 @@ func hostAndPort(r *report.Report, cluster model.Cluster) string {
 
 // nodeRegistration starts that section, which the labels, flags and taints continue.
 func nodeRegistration(n *model.Node) string {
-	section := tree.Map{"criSocket": cmp.Or(tree.As[string](n.Kubelet.Effective, "containerRuntimeEndpoint"), "unix:///run/containerd/containerd.sock")}
-	for _, flag := range n.Kubelet.FlagsWithoutField() {
+	socket := cmp.Or(tree.As[string](n.Kubelet.Effective, "containerRuntimeEndpoint"), "unix:///run/containerd/containerd.sock")
+	section := "nodeRegistration:\n  criSocket: " + quote.YAML(socket) + "\n"
+	for _, flag := range slices.Backward(n.Kubelet.FlagsWithoutField()) {
 		if flag.Name == "hostname-override" { // kubeadm waits for a Node of this name
-			section["name"] = strings.ToLower(flag.Value)
+			return section + "  name: " + quote.YAML(strings.ToLower(flag.Value)) + "\n"
 		}
 	}
-	return string(quote.AppendYAML(nil, tree.Map{"nodeRegistration": section}))
+	return section
 }
 
 // argument is an item of kubeletExtraArgs.

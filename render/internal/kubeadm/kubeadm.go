@@ -111,7 +111,7 @@ func (p *plan) Write(r *report.Report, n *model.Node) family.Draft {
 	var patch string
 	// kubeadm sorts repeated flags, so every flag that has a field goes as the field.
 	if len(n.Kubelet.Effective) > 0 {
-		patch = quote.ShellHereDocument(writeCommand(patchPath), string(quote.AppendYAML(nil, n.Kubelet.Effective)))
+		patch = quote.ShellHereDocument(writeCommand(patchPath), string(quote.AppendYAML(make([]byte, 0, 1024), n.Kubelet.Effective)))
 	}
 	return p.frame.Draft(p.config.register(extraArguments(n)), patch, writeCommand(configPath), " <<'EOF'\n", p.config.head, nodeRegistration(n))
 }

@@ -15,7 +15,7 @@ func AppendJSON(out []byte, value any) []byte {
 	switch value := value.(type) {
 	case tree.Map:
 		out = append(out, '{')
-		for i, key := range tree.SortedKeys(value) {
+		for i, key := range sortedKeys(make([]string, 0, usualKeys), value) {
 			if i > 0 {
 				out = append(out, ',')
 			}

@@ -2,6 +2,7 @@ package quote
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -20,7 +21,7 @@ func AppendYAML(out []byte, root tree.Map) []byte {
 // appendMapping writes entries at an indent. With inline set, the first entry
 // continues the current line, after a list's dash.
 func appendMapping(out []byte, mapping tree.Map, indent int, inline bool) []byte {
-	for i, key := range tree.SortedKeys(mapping) {
+	for i, key := range sortedKeys(make([]string, 0, usualKeys), mapping) {
 		if i > 0 || !inline {
 			out = appendIndent(out, indent)
 		}
@@ -28,6 +29,17 @@ func appendMapping(out []byte, mapping tree.Map, indent int, inline bool) []byte
 		out = appendValue(out, mapping[key], indent+2)
 	}
 	return out
+}
+
+// usualKeys fit on the stack.
+const usualKeys = 24
+
+func sortedKeys(keys []string, mapping tree.Map) []string {
+	for key := range mapping {
+		keys = append(keys, key)
+	}
+	slices.Sort(keys)
+	return keys
 }
 
 func appendValue(out []byte, value any, indent int) []byte {

@@ -152,7 +152,7 @@ func (s *resolver) draft() (*draft, *model.Node) {
 	n.Machine = p.machine
 	d := &draft{Draft: p.Write(r, n), machine: p.machine, registration: n.Kubelet.Registration, findings: finished(r)}
 	const perLabel = 256
-	d.size = m.size + len(d.Head) + len(d.Tail) + r.Size() + perLabel*(len(d.registration.Labels)+len(d.registration.Taints))
+	d.size = m.size + d.Len() + r.Size() + perLabel*(len(d.registration.Labels)+len(d.registration.Taints))
 	return d, n
 }
 
@@ -162,7 +162,10 @@ func (s *resolver) register(d *draft) *Resolved {
 	r := &resolved.Findings
 	r.Origin = s.origin
 	r.Add(&d.findings)
-	options := s.request.Merge(request.Registration)
+	options := s.request.Options
+	if len(s.request.Profiles) > 0 {
+		options = s.request.Merge(request.Registration)
+	}
 	described.CheckOptions(r, d.machine.Launcher, options, request.Registration)
 	if !described.Verbatim {
 		resolved.Registration = d.registration.With(r, options.Labels, withLaunchersTaints(options.Taints, resolved.Support.Taints))

@@ -146,8 +146,7 @@ func (p *plan) Write(r *report.Report, n *model.Node) family.Draft {
 		arguments = appendParameter(arguments, "-ContainerRuntime", string(node.Containerd))
 	}
 	otherFlags := n.Kubelet.OtherFlags()
-	return family.Draft{Head: p.head, Tail: p.tail, Register: func(out []byte, registration kubelet.Registration) []byte {
-		out = append(out, arguments...)
+	return family.Draft{Head: p.head, Settings: string(arguments), Tail: p.tail, Register: func(out []byte, registration kubelet.Registration) []byte {
 		if flags := registration.CommandLine(otherFlags); flags != "" {
 			return appendParameter(out, "-KubeletExtraArgs", flags)
 		}
