@@ -119,8 +119,8 @@ func (b *bench) diff(ctx context.Context) error {
 	printRow(thousands(fleetSize), took, command.ProcessState.UserTime()+command.ProcessState.SystemTime())
 	changed := bytes.Count(out, []byte("taints[changed:NoSchedule]"))
 	b.require(changed == fleetSize/10, "diff finds the new taint in %d pools, of %d that have it", changed, fleetSize/10)
-	const fewSeconds = 5 * time.Second
-	b.target(took < fewSeconds, "diff takes %s (target: under %s)", milliseconds(took), fewSeconds)
+	const diffLimit = 5 * time.Second
+	b.target(took < diffLimit, "diff takes %s (target: under %s)", milliseconds(took), diffLimit)
 	b.printVerdicts()
 	return nil
 }
