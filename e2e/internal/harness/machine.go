@@ -110,10 +110,13 @@ func (m *Machine) runOneBoot() error {
 	return m.do(func() error { return errors.Join(emptyDir("/run"), emptyDir("/tmp")) })
 }
 
+// emptyDir keeps the tools, which are mounted under /tmp if the checkout is there.
 func emptyDir(dir string) error {
 	entries, err := os.ReadDir(dir)
 	for _, entry := range entries {
-		err = errors.Join(err, os.RemoveAll(filepath.Join(dir, entry.Name())))
+		if path := filepath.Join(dir, entry.Name()); !strings.HasPrefix(os.Getenv(toolsVar)+"/", path+"/") {
+			err = errors.Join(err, os.RemoveAll(path))
+		}
 	}
 	return err
 }
