@@ -105,7 +105,8 @@ func (c *corpus) withCluster(example string) []byte {
 	case strings.Contains(example, "clusterName"):
 		return []byte(example)
 	case strings.HasPrefix(example, "{"):
-		return []byte(strings.TrimSuffix(string(toJSON(c.cluster)), "}") + "," + example[1:])
+		// The example goes first, as its first key tells JSON from YAML's flow style.
+		return []byte(strings.TrimSuffix(example, "}\n") + ", " + string(toJSON(c.cluster))[1:])
 	}
 	return append(toYAML(c.cluster), example...)
 }
