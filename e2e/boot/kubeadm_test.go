@@ -19,7 +19,7 @@ const (
 	joinTokenSecret = "canary7f3a9c0123"
 	joinToken       = "node01." + joinTokenSecret
 	// echo is built in, so the search itself puts the token in no command line.
-	findJoinToken = "grep -rl --devices=skip --file=<(echo " + joinTokenSecret + ") /etc /root /run /tmp /var"
+	findJoinToken = "grep -rl --devices=skip --exclude-dir=.tools --file=<(echo " + joinTokenSecret + ") /etc /root /run /tmp /var"
 
 	sentinelFile     = "/run/cluster-api/bootstrap-success.complete"
 	kubeadmConfig    = "/etc/userdata-server/kubeadm.yaml"

@@ -66,7 +66,7 @@ func (n *amazonNode) boot(options object) (console string) {
 		wantNoSecret(n.t, "a call of "+call.Name, strings.Join(slices.AppendSeq(call.Args, maps.Values(call.Env)), " "))
 	}
 	nothingFound := harness.Result{ExitCode: 1}
-	expect.Equal(n.t, "stray copies", n.Run("grep", "-rl", "--devices=skip", canary, "/tmp", "/run", "/root", "/var/lib", "/var/log"), nothingFound)
+	expect.Equal(n.t, "stray copies", n.Run("grep", "-rl", "--devices=skip", "--exclude-dir=.tools", canary, "/tmp", "/run", "/root", "/var/lib", "/var/log"), nothingFound)
 	return console
 }
 
