@@ -33,17 +33,17 @@ func allScripts(m *model.Machine, custom []Part) []*script.Script {
 }
 
 // customChanges returns the files that the custom data and the steps write.
-func customChanges(m *model.Machine, custom []Part) []linux.Change {
+func customChanges(custom []Part, scripts []*script.Script) []linux.Change {
 	var changes []linux.Change
 	for _, part := range custom {
 		changes = append(changes, part.Files...)
 	}
-	return append(changes, linux.ChangesOf(allScripts(m, custom))...)
+	return append(changes, linux.ChangesOf(scripts)...)
 }
 
 // Changes returns every file that the user writes, by whatever means.
 func Changes(m *model.Machine, custom []Part) []linux.Change {
-	changes := customChanges(m, custom)
+	changes := customChanges(custom, allScripts(m, custom))
 	for _, file := range m.Host.All() {
 		changes = append(changes, linux.Change{Path: file.Path, Content: file.Content, At: file.At.Child("path")})
 	}
@@ -52,8 +52,9 @@ func Changes(m *model.Machine, custom []Part) []linux.Change {
 
 // check holds the user's files and scripts against the image and the set-up.
 func (s *Setup) check(r *report.Report, custom []Part) {
-	given, changes := s.machine.Host.All(), customChanges(s.machine, custom)
-	s.CheckUnits(r, allScripts(s.machine, custom))
+	scripts := allScripts(s.machine, custom)
+	given, changes := s.machine.Host.All(), customChanges(custom, scripts)
+	s.CheckUnits(r, scripts)
 	if len(given)+len(changes) == 0 {
 		return
 	}

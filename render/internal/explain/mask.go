@@ -32,30 +32,37 @@ var (
 )
 
 // mask hides what may be a credential in a value that didn't come from a secret.
-func mask(path string, value any) any {
+func mask(path string, value any) any { return mapLeaves(path, value, maskLeaf) }
+
+func maskLeaf(path string, value any) any {
+	switch text, isText := value.(string); {
+	case !isText, text == inspect.UnknownValue:
+		return value
+	case opaque.MatchString(path), freeForm.MatchString(path) && inspect.NamesSecret(path):
+		return Masked
+	default:
+		return urlQuery.ReplaceAllString(maskCredentials(text), "${1}"+Masked)
+	}
+}
+
+// mapLeaves returns a copy of a free-form value with each scalar replaced. A list's items have the list's path.
+func mapLeaves(path string, value any, replace func(path string, scalar any) any) any {
 	switch value := value.(type) {
-	case string:
-		switch {
-		case value == inspect.UnknownValue:
-			return value
-		case opaque.MatchString(path), freeForm.MatchString(path) && inspect.NamesSecret(path):
-			return Masked
-		}
-		return urlQuery.ReplaceAllString(maskCredentials(value), "${1}"+Masked)
 	case []any:
 		items := make([]any, len(value))
 		for i, item := range value {
-			items[i] = mask(path, item)
+			items[i] = mapLeaves(path, item, replace)
 		}
 		return items
 	case tree.Map:
 		entries := tree.Map{}
 		for key, item := range value {
-			entries[key] = mask(inspect.ChildPath(path, key), item)
+			entries[key] = mapLeaves(inspect.ChildPath(path, key), item, replace)
 		}
 		return entries
+	default:
+		return replace(path, value)
 	}
-	return value
 }
 
 // maskCredentials masks the user and password of a URL.

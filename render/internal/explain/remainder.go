@@ -41,27 +41,16 @@ func partDigest(part inspect.Part) string {
 }
 
 // shown gives a digest for a file, a script or a certificate.
-func shown(path string, value any) any {
+func shown(path string, value any) any { return mapLeaves(path, value, shownLeaf) }
+
+func shownLeaf(path string, value any) any {
 	const longest = 200
-	switch value := value.(type) {
-	case string:
-		if len(value) > longest || strings.Contains(value, "\n") || strings.HasPrefix(value, "data:") ||
+	if text, isText := value.(string); isText {
+		if len(text) > longest || strings.Contains(text, "\n") || strings.HasPrefix(text, "data:") ||
 			strings.HasSuffix(path, ".user-data") || strings.HasSuffix(path, ".manifest") {
-			return digest(value)
+			return digest(text)
 		}
-		return value
-	case []any:
-		items := make([]any, len(value))
-		for i, item := range value {
-			items[i] = shown(path, item)
-		}
-		return items
-	case tree.Map:
-		entries := tree.Map{}
-		for key, item := range value {
-			entries[key] = shown(inspect.ChildPath(path, key), item)
-		}
-		return entries
+		return text
 	}
 	if _, err := jsonenc.Compact(value); err != nil { // such as TOML's nan
 		return "not a number"

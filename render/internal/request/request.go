@@ -37,9 +37,6 @@ func NewProfile(name string, options *node.Options) *Profile {
 	return p
 }
 
-// Name returns the profile's name.
-func (p *Profile) Name() string { return p.name }
-
 // Request is options laid over profiles. Nothing in it is ever changed.
 type Request struct {
 	Options *node.Options

@@ -112,7 +112,7 @@ func kubernetesVersion(r *report.Report, text string) kubelet.Minor {
 var tokenPattern = regexp.MustCompile(`^[a-z0-9]{6}\.[a-z0-9]{16}$`)
 
 func bootstrapToken(r *report.Report, value node.Value) string {
-	if value.IsZero() || value.SecretRef != nil && value.SecretRef.FetchOn == node.FetchOnNode {
+	if value.IsZero() || host.FetchedOnNode(value) != nil {
 		return ""
 	}
 	if placeholder, ok := request.Placeholder(value); ok {
