@@ -125,13 +125,15 @@ func (b *binder) bindScalar(n *yaml.Node, target reflect.Value) bool {
 	return false
 }
 
+const describeText = "text; quote it, or use a | block, if it has brackets or a colon"
+
 func describe(target reflect.Value) string {
 	_, hasShorthand := target.Addr().Interface().(encoding.TextUnmarshaler)
 	switch kind := target.Kind(); {
 	case hasShorthand:
 		return "text or an object"
 	case kind == reflect.String:
-		return "text; quote it, or use a | block, if it has brackets or a colon"
+		return describeText
 	case kind == reflect.Bool:
 		return "true or false"
 	case target.CanInt():
@@ -165,24 +167,39 @@ func (b *binder) bindList(n *yaml.Node, target reflect.Value) {
 }
 
 func (b *binder) bindMap(n *yaml.Node, target reflect.Value) {
-	if target.Type().Elem().Kind() == reflect.Interface {
+	switch {
+	case target.Type().Elem().Kind() == reflect.Interface:
 		target.Set(reflect.ValueOf(b.freeForm(n)))
-		return
-	}
-	target.Set(reflect.MakeMapWithSize(target.Type(), len(n.Content)/2))
-	name, item := reflect.New(target.Type().Key()).Elem(), reflect.New(target.Type().Elem()).Elem()
-	for key, value := range Entries(n) {
-		b.enter(step{kind: reflect.Map, name: key.Value})
-		name.SetString(key.Value)
-		item.SetZero()
-		if item.Kind() == reflect.String && isNull(value) {
-			item.SetString(value.Value) // a label's value may be the word null
-			b.add(&b.warnings, value, node.CodeWrongType, fmt.Sprintf("is null, which is read as the text %q; give the value in quotes, or remove the key", value.Value))
+	case target.Type() == reflect.TypeFor[map[string]string]():
+		texts := make(map[string]string, len(n.Content)/2)
+		for key, value := range Entries(n) {
+			b.enter(step{kind: reflect.Map, name: key.Value})
+			texts[key.Value] = b.entryText(value)
+			b.leave()
 		}
-		b.bind(value, item)
-		target.SetMapIndex(name, item)
-		b.leave()
+		target.Set(reflect.ValueOf(texts))
+	default:
+		target.Set(reflect.MakeMapWithSize(target.Type(), len(n.Content)/2))
+		for key, value := range Entries(n) {
+			b.enter(step{kind: reflect.Map, name: key.Value})
+			item := reflect.New(target.Type().Elem()).Elem()
+			b.bind(value, item)
+			target.SetMapIndex(reflect.ValueOf(key.Value).Convert(target.Type().Key()), item)
+			b.leave()
+		}
 	}
+}
+
+// entryText reads a value in a map of texts, such as labels.
+func (b *binder) entryText(n *yaml.Node) string {
+	switch {
+	case n.Kind != yaml.ScalarNode:
+		b.add(&b.errors, n, node.CodeWrongType, "must be "+describeText)
+		return ""
+	case isNull(n): // a label's value may be the word null
+		b.add(&b.warnings, n, node.CodeWrongType, fmt.Sprintf("is null, which is read as the text %q; give the value in quotes, or remove the key", n.Value))
+	}
+	return b.text(n)
 }
 
 func (b *binder) freeForm(n *yaml.Node) any {

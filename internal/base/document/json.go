@@ -24,10 +24,16 @@ var errMalformed = errors.New("malformed JSON")
 // tokenizer took a quarter of a request's time. A fuzz test compares this one
 // with the library's.
 type jsonParser struct {
+	// data is the caller's, and text a copy of it that the tree's strings can share.
+	data                    []byte
 	text                    string
 	offset, line, lineStart int
 	budget                  budget
-	repeats                 repeats
+
+	// scalars lists the values that are no objects or lists, if listsScalars is set.
+	listsScalars  bool
+	scalars       []scalarText
+	lastScalarEnd int
 
 	// Nodes, and the lists of their children, are cut from larger blocks.
 	nodes    []yaml.Node
@@ -38,7 +44,8 @@ type jsonParser struct {
 
 // parse returns a tree that is valid until reset is called.
 func (p *jsonParser) parse(data []byte) (*yaml.Node, error) {
-	p.text, p.line = string(data), 1
+	p.data, p.text, p.line = data, string(data), 1
+	defer func() { p.data = nil }()
 	root, err := p.value(0)
 	switch {
 	case errors.Is(err, errMalformed):
@@ -56,10 +63,10 @@ func (p *jsonParser) parse(data []byte) (*yaml.Node, error) {
 func (p *jsonParser) reset() {
 	clear(p.nodes)
 	clear(p.children)
-	clear(p.repeats.fields)
+	clear(p.scalars)
 	open := p.open[:0:min(cap(p.open), blockSize)]
 	clear(open[:cap(open)])
-	*p = jsonParser{nodes: p.nodes[:0], children: p.children[:0], open: open, repeats: repeats{p.repeats.known, p.repeats.fields[:0]}}
+	*p = jsonParser{nodes: p.nodes[:0], children: p.children[:0], open: open, scalars: p.scalars[:0]}
 }
 
 // blockSize is enough for the keys and values of a typical request.
@@ -101,21 +108,17 @@ func (p *jsonParser) accept(c byte) bool {
 }
 
 func (p *jsonParser) value(depth int) (*yaml.Node, error) {
-	first, ok := p.peek(), true
+	first := p.peek()
 	n := p.newNode()
 	switch first {
 	case '{':
 		n.Kind = yaml.MappingNode
 	case '[':
 		n.Kind = yaml.SequenceNode
-	case '"':
-		n.Tag, n.Style = tagString, yaml.DoubleQuotedStyle
-		n.Value, ok = p.quoted()
 	default:
-		n.Tag, n.Value, ok = p.literal()
-	}
-	if !ok {
-		return nil, errMalformed
+		if !p.scalar(n) {
+			return nil, errMalformed
+		}
 	}
 	if err := p.budget.spend(n, depth); err != nil || n.Kind == yaml.ScalarNode {
 		return n, err
@@ -124,22 +127,23 @@ func (p *jsonParser) value(depth int) (*yaml.Node, error) {
 }
 
 // content reads an object's keys and values, or a list's items, and the brackets around them.
-func (p *jsonParser) content(parent *yaml.Node, depth int) (err error) {
+func (p *jsonParser) content(parent *yaml.Node, depth int) error {
 	isObject, closing, start := parent.Kind == yaml.MappingNode, byte(']'), len(p.open)
 	if isObject {
 		closing = '}'
 	}
 	p.offset++
-	var child *yaml.Node
 	for more := !p.accept(closing); more; {
 		isKey := isObject && (len(p.open)-start)%2 == 0
-		if depth == 1 && !isKey && p.repeats.known != nil {
-			child, err = p.topLevelValue(p.open[len(p.open)-1].Value)
-		} else {
-			child, err = p.value(depth)
-		}
+		p.peek()
+		childStart := p.offset
+		child, err := p.value(depth)
 		if err != nil {
 			return err
+		}
+		if p.listsScalars && !isKey && child.Kind == yaml.ScalarNode {
+			p.scalars = append(p.scalars, scalarText{child, p.text[p.lastScalarEnd:childStart], p.text[childStart:p.offset]})
+			p.lastScalarEnd = p.offset
 		}
 		p.open = append(p.open, child)
 		if isKey {
@@ -162,26 +166,24 @@ func (p *jsonParser) content(parent *yaml.Node, depth int) (err error) {
 	return nil
 }
 
-func (p *jsonParser) quoted() (text string, ok bool) {
-	rest := p.text[p.offset:]
-	end := closingQuote(rest)
-	if end < 0 {
-		return "", false
+func (p *jsonParser) scalar(n *yaml.Node) bool {
+	text := p.text[p.offset:][:scalarLength(p.data[p.offset:])]
+	p.offset += len(text)
+	if len(p.text) > sharedDocument {
+		text = strings.Clone(text)
 	}
-	p.offset += end + 1
-	if text = rest[1:end]; strings.IndexByte(text, '\\') < 0 && ascii.ValidPrintString(text) {
-		return p.keep(text), true
-	}
-	unquoted, err := jsontext.AppendUnquote(make([]byte, 0, len(text)), rest[:end+1])
-	return string(unquoted), err == nil
+	return parseScalar(text, n)
 }
 
-// closingQuote returns the index of the quote that ends the string at the start of text, or -1.
-func closingQuote(text string) int {
+// scalarLength returns the length of the string or the word that text starts with, or 0 if that has no end.
+func scalarLength(text []byte) int {
+	if len(text) == 0 || text[0] != '"' {
+		return max(0, bytes.IndexAny(text, ",]} \n\t\r"))
+	}
 	for end := 1; ; end++ {
-		length := strings.IndexByte(text[end:], '"')
+		length := bytes.IndexByte(text[end:], '"')
 		if length < 0 {
-			return -1
+			return 0
 		}
 		end += length
 		backslashes := 0
@@ -189,30 +191,31 @@ func closingQuote(text string) int {
 			backslashes++
 		}
 		if backslashes%2 == 0 {
-			return end
+			return end + 1
 		}
 	}
 }
 
-// literal reads a number, true, false or null.
-func (p *jsonParser) literal() (tag, text string, ok bool) {
-	rest := p.text[p.offset:]
-	text = rest[:max(0, strings.IndexAny(rest, ",]} \n\t\r"))]
-	p.offset += len(text)
-	switch text {
-	case "null":
-		return tagNull, "", true
-	case "true", "false":
-		return tagBool, p.keep(text), true
+// parseScalar makes n a string, a number, true, false or null, and reports whether text is one.
+func parseScalar(text string, n *yaml.Node) bool {
+	n.Style = 0
+	switch {
+	case text == "null":
+		n.Tag, n.Value = tagNull, ""
+	case text == "true", text == "false":
+		n.Tag, n.Value = tagBool, text
+	case !strings.HasPrefix(text, `"`):
+		n.Tag, n.Value = tagFloat, text
+		return isNumber(text)
+	default:
+		n.Tag, n.Style, n.Value = tagString, yaml.DoubleQuotedStyle, text[1:len(text)-1]
+		if strings.IndexByte(n.Value, '\\') >= 0 || !ascii.ValidPrintString(n.Value) {
+			unquoted, err := jsontext.AppendUnquote(make([]byte, 0, len(text)), text)
+			n.Value = string(unquoted)
+			return err == nil
+		}
 	}
-	return tagFloat, p.keep(text), isNumber(text)
-}
-
-func (p *jsonParser) keep(text string) string {
-	if len(p.text) > sharedDocument {
-		return strings.Clone(text)
-	}
-	return text
+	return true
 }
 
 // isNumber reports whether text is a number as JSON spells them.

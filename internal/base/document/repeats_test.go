@@ -3,25 +3,64 @@ package document
 import (
 	"fmt"
 	"reflect"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"pgregory.net/rapid"
 
 	"github.com/userdataserver/userdata-server/render/node"
 )
 
-func TestOnlyTheFieldsThatChangedAreReadAgain(t *testing.T) {
-	var options [2]node.Options
-	h := newHistory[node.Options]()
-	for i := range options {
-		request := fmt.Sprintf(`{"kubeletConfig": {"maxPods": %d}, "kubeletFlags": ["--v=2"]}`, i)
-		if !h.read([]byte(request), &options[i]) || fmt.Sprint(options[i].KubeletConfig["maxPods"]) != fmt.Sprint(i) {
-			t.Fatalf("got %v", options[i].KubeletConfig)
+func TestOnlyTheScalarsThatChangedAreReadAgain(t *testing.T) {
+	request := func(pods int) []byte {
+		return fmt.Appendf(nil, `{"kubeletConfig": {"clusterDNS": ["10.0.0.10"], "maxPods": %d}, "kubeletFlags": ["--v=2"]}`, pods)
+	}
+	var h history[node.Options]
+	if !h.replace(request(29)) {
+		t.Fatal("the first request was refused")
+	}
+	first := h.value
+	if !h.update(request(110)) {
+		t.Fatal("the second request was not taken as a repeat")
+	}
+	if got := fmt.Sprint(first.KubeletConfig["maxPods"], h.value.KubeletConfig["maxPods"]); got != "29110" {
+		t.Errorf("maxPods, first and second: %s", got)
+	}
+	dns := func(o node.Options) *any { return &o.KubeletConfig["clusterDNS"].([]any)[0] }
+	if &first.KubeletFlags[0] != &h.value.KubeletFlags[0] || dns(first) != dns(h.value) {
+		t.Error("what didn't change was read again")
+	}
+}
+
+// Requests of one shape, with any scalar in any place, give what each gives alone,
+// and a later one never changes the options of an earlier one.
+func TestRepeatsGiveWhatEachRequestGivesAlone(t *testing.T) {
+	const shape = `{"clusterName": @, "caBundle": @, "labels": {"a": @, "b": @}, "taints": [{"key": @}, @], "clusterLabels": @,
+		"kubeletConfig": {"maxPods": @, "none": {}, "kubeReserved": {"cpu": @, "deep": {"list": [@, {"a": @}]}}, "last": @},
+		"podNetwork": {"reservedENIs": @}, "bootstrapToken": {"secretRef": {"id": @}}, "ignition": {"staticPods": {"a": @}},"kubeletFlags":[@]}`
+	usual := []string{`"a"`, `"b"`, "1", "2", `"k"`, `"k:NoSchedule"`, "null", "1", `"1"`, "1", "1", "1", "1", `"id"`, `"a"`, `"--v=2"`}
+	scalars := []string{"1", "12", "1.5", "01", "-", "true", "null", `""`, `"a"`, `"ab"`, `"a\"b"`, `"é"`, "\"\xff\"", `"k:NoExecute"`, `"a`, "{}", "[]", `{"a": "b"}`, ""}
+	var reader Reader[node.Options]
+	rapid.Check(t, func(t *rapid.T) {
+		var got, want [6]node.Options
+		for i := range got {
+			values, request := slices.Clone(usual), shape
+			for range rapid.IntRange(0, 3).Draw(t, "changes") {
+				values[rapid.IntRange(0, len(values)-1).Draw(t, "place")] = rapid.SampledFrom(scalars).Draw(t, "scalar")
+			}
+			for _, value := range values {
+				request = strings.Replace(request, "@", value, 1)
+			}
+			if gotFindings, wantFindings := fmt.Sprint(reader.Read([]byte(request), &got[i])), fmt.Sprint(Read([]byte(request), &want[i])); gotFindings != wantFindings {
+				t.Fatalf("got %s, want %s", gotFindings, wantFindings)
+			}
 		}
-	}
-	if &options[0].KubeletFlags[0] != &options[1].KubeletFlags[0] {
-		t.Error("the flags were read again")
-	}
+		if !reflect.DeepEqual(got, want) {
+			t.Fatal(cmp.Diff(want, got))
+		}
+	})
 }
 
 // Whatever was read before, a request gives the options and the findings that it gives alone.
