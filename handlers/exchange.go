@@ -58,7 +58,9 @@ func (x *exchange) deadline() time.Time { return x.start.Add(answerWithin) }
 // serve makes a route of a function that either sets the exchange's answer, or fails.
 func (s *Server) serve(route string, handle func(*exchange) error) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		x := &exchange{w: w, r: r, route: route, start: time.Now(), family: unknownFamily, buffer: newBuffer()}
+		x := &exchange{w: w, r: r, route: route, start: time.Now(), family: unknownFamily}
+		x.batch()
+		x.buffer = newBuffer() // only now, or each request of a burst would hold one
 		defer s.release(x)
 		if err := handle(x); err != nil {
 			s.fail(x, problemOf(err))
@@ -69,12 +71,23 @@ func (s *Server) serve(route string, handle func(*exchange) error) http.HandlerF
 		took := time.Since(x.start)
 		s.config.Metrics.observe(x, took)
 		s.log(x, took)
+		x.batch()
 		writeAnswer(x)
-		// Go's scheduler would go on to this connection's next request, and on one
-		// busy processor leave some others waiting for seconds.
-		if took > time.Millisecond {
-			runtime.Gosched()
-		}
+	}
+}
+
+// batchWithin bounds the delay that batching adds, and how many requests of a burst hold a buffer meanwhile.
+const batchWithin = 20 * time.Millisecond
+
+// batch lets the other requests that can run reach the same step. A busy server then
+// reads several, renders them all and writes them all, at about two thirds of the
+// cost: each step's code stays in the processor's caches, and a client on this machine
+// is woken once. It also keeps one connection from taking a processor for itself.
+// With nothing else to run it returns at once.
+func (x *exchange) batch() {
+	if time.Since(x.start) < batchWithin {
+		defer protect(x.r).Resume()
+		runtime.Gosched()
 	}
 }
 
@@ -97,6 +110,7 @@ func (s *Server) release(x *exchange) {
 // in the queue only while it waits for the server, so one that is slow to send or
 // to read takes no place from the others.
 func (s *Server) inQueue(x *exchange, work func(context.Context) error) (err error) {
+	x.batch()
 	if x.ticket, err = s.queue.Join(len(x.body) > largeBody, x.deadline()); err != nil {
 		return err
 	}
