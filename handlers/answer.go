@@ -5,8 +5,11 @@ import (
 	"hash/maphash"
 	"net/http"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
+
+	"github.com/segmentio/asm/ascii"
 
 	"github.com/userdataserver/userdata-server/internal/server/admission"
 	"github.com/userdataserver/userdata-server/internal/server/cork"
@@ -140,6 +143,9 @@ func warningHeaders(warnings []node.Finding) []string {
 
 // warningHeader spells text as RFC 7234's quoted string, in printable ASCII.
 func warningHeader(text string) string {
+	if ascii.ValidPrintString(text) && !strings.Contains(text, `"`) && !strings.Contains(text, `\`) {
+		return `299 - "` + text + `"`
+	}
 	header := append(make([]byte, 0, len(text)+16), `299 - "`...)
 	for _, c := range text {
 		switch {

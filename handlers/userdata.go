@@ -64,7 +64,9 @@ func (s *Server) render(x *exchange) error {
 				return err
 			}
 		}
-		output, err := job.Render()
+		scratch := newBuffer()
+		defer buffers.Put(scratch)
+		output, err := job.Render(scratch[:0])
 		if err != nil {
 			return err
 		}

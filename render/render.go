@@ -62,8 +62,6 @@ type Params struct {
 	Now time.Time
 	// Buffer saves an allocation. If it has room it is overwritten, and the result's
 	// UserData may lie in it.
-	//
-	// Deprecated: It saves too little to matter. Leave it nil.
 	Buffer []byte
 }
 

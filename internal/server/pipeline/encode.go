@@ -24,7 +24,8 @@ type Output struct {
 	query Query
 }
 
-// Encode returns the output in the query's format. It may use buffer, which must be empty.
+// Encode returns the output in the query's format. It may use buffer, which must be empty,
+// and never refers to the memory of UserData.
 func (o *Output) Encode(buffer []byte) (body []byte, contentType string) {
 	switch o.query.Format {
 	case Base64:
@@ -36,7 +37,7 @@ func (o *Output) Encode(buffer []byte) (body []byte, contentType string) {
 	case Explain:
 		return jsonenc.Indented(o.Report), "application/json"
 	default:
-		return o.UserData, o.ContentType
+		return append(buffer, o.UserData...), o.ContentType
 	}
 }
 

@@ -70,7 +70,7 @@ func (p *Pipeline) Run(ctx context.Context, request *Request) (*Output, error) {
 	if err := job.FetchSecrets(ctx); err != nil {
 		return nil, err
 	}
-	return job.Render()
+	return job.Render(nil)
 }
 
 // Job is a request whose profiles are chosen, and which may have its secrets.
@@ -124,8 +124,9 @@ func (p *Pipeline) Prepare(request *Request) (*Job, error) {
 	return job, nil
 }
 
-// Render is the last step.
-func (j *Job) Render() (*Output, error) {
+// Render is the last step. The output's userdata may lie in buffer, which may be nil.
+func (j *Job) Render(buffer []byte) (*Output, error) {
+	j.params.Buffer = buffer
 	result, err := j.renderer.Render(j.family, j.request.Options, j.params)
 	if invalid, ok := errors.AsType[*node.InvalidError](err); ok {
 		j.addRendererErrors(invalid.Findings)
@@ -138,6 +139,7 @@ func (j *Job) Render() (*Output, error) {
 		return nil, j.refusal()
 	}
 	if output.query.Format == Explain {
+		j.params.Buffer = nil
 		output.Report, _ = j.renderer.Explain(j.family, j.request.Options, j.params) // the family is known
 		output.Report.Warnings = append([]node.Finding{}, output.Warnings...)
 	}
