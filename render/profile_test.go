@@ -55,7 +55,7 @@ func TestTheCacheKeepsNoTieToTheOptions(t *testing.T) {
 	const request = "{files: [{path: /a, content: first}], allowWarnings: [limitation], ignition: {staticPods: {a: '{apiVersion: v1, kind: Pod}'}}}"
 	for _, family := range list("eks", "ignition") {
 		renderer, changed := render.New(), options(t, family, request)
-		for range 4 {
+		for range untilCached {
 			must[*render.Result](t)(renderer.Render(family, changed, unlimited))
 		}
 		changed.Files[0].Content, changed.Ignition.StaticPods["a"] = node.Text("second"), "bad"
@@ -63,6 +63,22 @@ func TestTheCacheKeepsNoTieToTheOptions(t *testing.T) {
 		o := options(t, family, request)
 		o.KubeletConfig = node.KubeletConfig{"clusterDomain": "other.local"}
 		equal(t, family, string(must[*render.Result](t)(renderer.Render(family, o, unlimited)).UserData), string(rendered(t, family, o).UserData))
+	}
+}
+
+func TestADraftKeepsNoTieToKubeletsOptions(t *testing.T) {
+	const request = "{kubeletConfig: {kubeReserved: {cpu: 80m}, clusterDNS: [10.100.0.10]}, kubeletFlags: ['--node-labels=a=b', '--v=2']}"
+	for _, family := range list("eks", "nodeadm", "windows", "ignition", "kubeadm") {
+		renderer, changed := render.New(), options(t, family, request)
+		for range untilCached {
+			must[*render.Result](t)(renderer.Render(family, changed, unlimited))
+		}
+		changed.KubeletConfig["kubeReserved"].(map[string]any)["cpu"] = "1"
+		changed.KubeletConfig["clusterDNS"].([]any)[0] = "10.100.0.11"
+		changed.KubeletFlags[0], changed.KubeletFlags[1] = "--node-labels=c=d", "--v=3"
+		for _, o := range []*node.Options{options(t, family, request), changed} {
+			equal(t, family, must[*render.Result](t)(renderer.Render(family, o, unlimited)), rendered(t, family, o))
+		}
 	}
 }
 

@@ -82,8 +82,9 @@ func shuffledJSON(t *rapid.T, value any) string {
 	return "{" + strings.Join(members, ", ") + "}"
 }
 
-// untilCached is how often options are rendered before the cache answers them.
-const untilCached = 3
+// untilCached is how often options are rendered before the cache answers them: it
+// keeps the machine at the second time, and what builds on that at the third.
+const untilCached = 4
 
 func TestValidOptionsReadBackInAnyOrderFromAnyCache(t *testing.T) {
 	for _, family := range joining {

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/userdataserver/userdata-server/internal/base/tree"
 	"github.com/userdataserver/userdata-server/render/node"
 )
 
@@ -18,6 +19,8 @@ import (
 type Key struct {
 	out []byte
 	ok  bool
+	// lists is the memory of the lists' items, which an empty item has however short its key.
+	lists int
 }
 
 const usualKey = 8 << 10
@@ -27,7 +30,7 @@ var keyPool = sync.Pool{New: func() any { return &Key{out: make([]byte, 0, usual
 // NewKey returns an empty key, which the caller should Release.
 func NewKey() *Key {
 	k, _ := keyPool.Get().(*Key)
-	k.out, k.ok = k.out[:0], true
+	*k = Key{out: k.out[:0], ok: true}
 	return k
 }
 
@@ -51,6 +54,9 @@ func (k *Key) Bytes() []byte {
 	}
 	return k.out
 }
+
+// ListsSize returns the memory that the items of the values' typed lists take. It can be far more than their part of the key.
+func (k *Key) ListsSize() int { return k.lists }
 
 // maxDepth stops at a cycle.
 const maxDepth = 100
@@ -96,6 +102,7 @@ func (k *Key) value(v reflect.Value, depth int) {
 	case kind == reflect.Slice:
 		k.present(!v.IsNil())
 		k.length(v.Len())
+		k.lists += v.Len() * int(v.Type().Elem().Size()) //nolint:gosec // a small type's
 		for i := range v.Len() {
 			k.value(v.Index(i), depth+1)
 		}
@@ -130,20 +137,11 @@ func (k *Key) entries(m reflect.Value, depth int) {
 }
 
 // tree walks decoded JSON without reflection, which would copy each key and value.
-func (k *Key) tree(tree map[string]any, depth int) {
-	type entry struct {
-		key   string
-		value any
-	}
-	entries := make([]entry, 0, 8)
-	for key, value := range tree {
-		entries = append(entries, entry{key, value})
-	}
-	slices.SortFunc(entries, func(a, b entry) int { return strings.Compare(a.key, b.key) })
+func (k *Key) tree(entries tree.Map, depth int) {
 	k.length(len(entries))
-	for _, entry := range entries {
-		k.text(entry.key)
-		k.freeForm(entry.value, depth+1)
+	for key, value := range tree.Sorted(entries) {
+		k.text(key)
+		k.freeForm(value, depth+1)
 	}
 }
 

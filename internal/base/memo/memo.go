@@ -14,9 +14,9 @@ const (
 	capacity = 4 << 20
 	// largestEntry keeps one huge request from emptying the cache.
 	largestEntry = capacity / 2
-	// An entry is estimated at entryOverhead plus bytesPerInput for each byte of its content.
+	// BytesPerInput is an entry's estimated memory for each byte of its content. entryOverhead comes on top.
+	BytesPerInput = 6
 	entryOverhead = 4096
-	bytesPerInput = 6
 	// recentMisses is several times the number of entries that fit.
 	recentMisses = 4096
 )
@@ -69,7 +69,7 @@ func Get[T any, C string | []byte](c *Cache, kind string, content C, compute fun
 	if !missedBefore {
 		return value
 	}
-	cost := entryOverhead + bytesPerInput*(len(kind)+len(content))
+	cost := entryOverhead + BytesPerInput*(len(kind)+len(content))
 	if sized, ok := any(value).(Sized); ok {
 		cost += sized.Size()
 	}

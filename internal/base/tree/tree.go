@@ -4,6 +4,7 @@
 package tree
 
 import (
+	"iter"
 	"maps"
 	"reflect"
 	"slices"
@@ -93,7 +94,22 @@ func List(texts []string) []any {
 
 // SortedKeys returns the keys of any map, in order.
 func SortedKeys[V any](m map[string]V) []string {
-	keys := make([]string, 0, len(m))
+	return appendSortedKeys(make([]string, 0, len(m)), m)
+}
+
+// Sorted yields the entries of any map, in the order of their keys.
+func Sorted[V any](m map[string]V) iter.Seq2[string, V] {
+	return func(yield func(string, V) bool) {
+		const usualKeys = 24 // which fit on the stack
+		for _, key := range appendSortedKeys(make([]string, 0, usualKeys), m) {
+			if !yield(key, m[key]) {
+				return
+			}
+		}
+	}
+}
+
+func appendSortedKeys[V any](keys []string, m map[string]V) []string {
 	for key := range m {
 		keys = append(keys, key)
 	}

@@ -28,8 +28,10 @@ func TestCachesStayWithinTheirBound(t *testing.T) {
 		"a NodeConfig":   {"nodeadm", custom("# N\napiVersion: node.eks.aws/v1alpha1\nkind: NodeConfig\nspec: {kubelet: {config: {x: [" + items(150, nested) + "]}}}")},
 	} {
 		before, p := liveHeap(), New(Config{})
-		for i := range 2 * 60 {
-			body := fmt.Sprintf(`{"labels": {}, "clusterName": "c%d", %s}`, i/2, strings.Replace(c.field, "# N", fmt.Sprint("# ", i/2), 1))
+		const untilStored = 3
+		for i := range untilStored * 60 {
+			cluster := i / untilStored
+			body := fmt.Sprintf(`{"labels": {}, "clusterName": "c%d", %s}`, cluster, strings.Replace(c.field, "# N", fmt.Sprint("# ", cluster), 1))
 			input, err := Decode([]byte(body))
 			if err != nil {
 				t.Fatal(err)

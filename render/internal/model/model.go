@@ -20,7 +20,7 @@ import (
 type Node struct {
 	*Machine
 	Kubelet *kubelet.Settings
-	// KubeletOptions holds the merged fields of kubelet's part.
+	// KubeletOptions holds the merged fields of kubelet's part. Its other fields must not be read.
 	KubeletOptions *node.Options
 }
 

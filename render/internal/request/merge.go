@@ -20,6 +20,14 @@ func (q *Request) Merge(parts ...Part) *node.Options {
 	return merged
 }
 
+// Part returns options in which one part is merged. The others may hold anything.
+func (q *Request) Part(part Part) *node.Options {
+	if len(q.Profiles) == 0 {
+		return q.Options
+	}
+	return q.Merge(part)
+}
+
 func mergeFields(target reflect.Value, fields []Field, layers []reflect.Value) {
 	for _, field := range fields {
 		last, count := 0, 0

@@ -89,8 +89,8 @@ func (q *Request) ProfilesSize() int {
 	return size
 }
 
-// AddToKey appends all that one part of the merged options depends on. The
-// machine's part must come first, as it stands for the profiles too.
+// AddToKey appends all that one part of the merged options depends on. Only
+// the machine's part stands for the profiles, so the key of another must stand for that too.
 func (q *Request) AddToKey(key *memo.Key, part Part) {
 	own := reflect.ValueOf(q.Options).Elem()
 	for _, field := range part.Fields() {
@@ -126,7 +126,7 @@ func clone(options *node.Options) *node.Options {
 // unshare replaces each pointer, list and map inside v with a copy.
 func unshare(v reflect.Value, depth int) {
 	const maxDepth = 100 // a Go caller's map can hold itself
-	if depth > maxDepth || !v.CanSet() || v.IsZero() {
+	if kind := v.Kind(); depth > maxDepth || !v.CanSet() || kind == reflect.String || kind != reflect.Struct && v.IsZero() {
 		return
 	}
 	copyOf := func(item reflect.Value) reflect.Value {

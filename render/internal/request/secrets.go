@@ -1,6 +1,7 @@
 package request
 
 import (
+	"reflect"
 	"slices"
 	"strings"
 
@@ -46,7 +47,8 @@ func (q *Request) withSecret(value node.Value) node.Value {
 // MachineOptions returns the machine's part of the merged options, with the
 // secrets filled in. It is a copy, which may outlive the request.
 func (q *Request) MachineOptions() *node.Options {
-	options := clone(q.Merge(Machine))
+	options := q.Merge(Machine)
+	unshare(reflect.ValueOf(options).Elem(), 0)
 	for _, reference := range options.References() {
 		*reference.Value = q.withSecret(*reference.Value)
 	}

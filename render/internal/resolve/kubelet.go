@@ -18,7 +18,7 @@ import (
 // machine as it is before the facts are added.
 func (s *resolver) kubelet(r *report.Report, m *machine) (*model.Node, model.KubeletFacts) {
 	described := s.family.Describe()
-	n := &model.Node{Machine: m.Machine, KubeletOptions: s.request.Merge(request.Kubelet)}
+	n := &model.Node{Machine: m.Machine, KubeletOptions: s.request.Part(request.Kubelet)}
 	described.CheckOptions(r, m.Launcher, n.KubeletOptions, request.Kubelet)
 	if described.Verbatim {
 		n.Kubelet = &kubelet.Settings{}

@@ -3,9 +3,11 @@ package resolve
 import (
 	"cmp"
 	"maps"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/userdataserver/userdata-server/internal/base/memo"
 	"github.com/userdataserver/userdata-server/internal/base/secretref"
@@ -27,15 +29,44 @@ type machine struct {
 	// contributions are those of all the custom data, in order.
 	contributions []*model.Contribution
 	findings      report.Report
-	size          int
+	// serial stands for the machine in the keys of later steps. No other machine has it.
+	serial        int64
+	size, keySize int
 }
+
+var lastSerial atomic.Int64
 
 func (m *machine) Size() int { return m.size }
 
+// newKey starts the key of a step that builds on the machine.
+func (m *machine) newKey() *memo.Key {
+	key := memo.NewKey()
+	key.Add(reflect.ValueOf(&m.serial).Elem())
+	return key
+}
+
 func (s *resolver) machine() *machine {
+	if s.request.Recovered != nil { // which no key stands for
+		return s.newMachine()
+	}
+	key := memo.NewKey()
+	defer key.Release()
+	key.AddText(s.family.Describe().Name)
+	s.request.AddToKey(key, request.Machine)
+	return cached(s.cache, "machine", key, func() *machine {
+		m := s.newMachine()
+		m.size, m.keySize = m.size+key.ListsSize(), len(key.Bytes())
+		return m
+	})
+}
+
+func (s *resolver) newMachine() *machine {
 	r, described := &report.Report{Origin: s.origin}, s.family.Describe()
 	options := s.request.MachineOptions()
-	m := &machine{Machine: &model.Machine{Family: described.Name, DryRun: s.request.DryRun, Options: options, Host: &host.Host{}}}
+	m := &machine{
+		Machine: &model.Machine{Family: described.Name, DryRun: s.request.DryRun, Options: options, Host: &host.Host{}},
+		serial:  lastSerial.Add(1),
+	}
 	m.Launcher = checkLauncher(r, described, options.Launcher)
 	m.Additions = described.Launchers[m.Launcher].Additions || s.request.Recovered != nil && s.request.Recovered.Additions
 	described.CheckOptions(r, m.Launcher, options, request.Machine)

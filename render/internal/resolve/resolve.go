@@ -44,50 +44,33 @@ type resolver struct {
 	family  family.Family
 	request *request.Request
 	origin  func(path string) report.Place
-	// machineKey stands for the machine's part of the request. It is nil if that can't be cached.
-	machineKey []byte
 }
 
 // Userdata resolves a request as far as is needed to write its userdata.
 func Userdata(cache *memo.Cache, f family.Family, q *request.Request) *Resolved {
-	key := memo.NewKey()
+	s := resolver{cache: cache, family: f, request: q, origin: q.Origins()}
+	m := s.machine()
+	key := m.newKey()
 	defer key.Release()
-	s := newResolver(cache, f, q, key)
-	var draftKey []byte
-	if s.machineKey != nil {
-		q.AddToKey(key, request.Kubelet)
-		draftKey = key.Bytes()
-	}
-	return s.register(cached(cache, "draft", draftKey, func() *draft {
-		d, _ := s.draft()
+	q.AddToKey(key, request.Kubelet)
+	return s.register(cached(cache, "draft", key, func() *draft {
+		d, _ := s.draft(m)
 		return d
 	}))
 }
 
 // Node resolves a request, and returns its whole model too.
 func Node(cache *memo.Cache, f family.Family, q *request.Request) (*Resolved, *model.Node) {
-	key := memo.NewKey()
-	defer key.Release()
-	s := newResolver(cache, f, q, key)
-	d, n := s.draft()
+	s := resolver{cache: cache, family: f, request: q, origin: q.Origins()}
+	d, n := s.draft(s.machine())
 	return s.register(d), n
 }
 
-func newResolver(cache *memo.Cache, f family.Family, q *request.Request, key *memo.Key) resolver {
-	key.AddText(f.Describe().Name)
-	q.AddToKey(key, request.Machine)
-	s := resolver{cache: cache, family: f, request: q, origin: q.Origins()}
-	if q.Recovered == nil { // which no key stands for
-		s.machineKey = key.Bytes()
-	}
-	return s
-}
-
-func cached[T any](cache *memo.Cache, step string, key []byte, compute func() T) T {
-	if key == nil {
+func cached[T any](cache *memo.Cache, step string, key *memo.Key, compute func() T) T {
+	if key.Bytes() == nil {
 		return compute()
 	}
-	return memo.Get(cache, step, key, compute)
+	return memo.Get(cache, step, key.Bytes(), compute)
 }
 
 // continuing returns a report that starts with an earlier step's findings.
@@ -115,10 +98,10 @@ type plan struct {
 func (p *plan) Size() int { return p.size }
 
 func (s *resolver) plan(m *machine, facts model.KubeletFacts) *plan {
-	key := memo.NewKey()
+	key := m.newKey()
 	defer key.Release()
 	key.Add(reflect.ValueOf(&facts).Elem())
-	return cached(s.cache, "plan "+string(key.Bytes()), s.machineKey, func() *plan {
+	return cached(s.cache, "plan", key, func() *plan {
 		complete := *m.Machine
 		complete.KubeletFacts = facts
 		complete.Host = m.Host.InCluster(m.Cluster.CIDR, facts.Domain)
@@ -126,7 +109,7 @@ func (s *resolver) plan(m *machine, facts model.KubeletFacts) *plan {
 		p := &plan{Plan: s.family.Plan(r, &complete), machine: &complete, findings: finished(r)}
 		// A plan holds the machine's text once more, quoted, and some of our own.
 		const ownText = 8 << 10
-		p.size = 2*m.size + 3*s.request.ProfilesSize()/2 + ownText + r.Size()
+		p.size = 2*m.size + memo.BytesPerInput*m.keySize + 3*s.request.ProfilesSize()/2 + ownText + r.Size()
 		return p
 	})
 }
@@ -143,8 +126,7 @@ type draft struct {
 
 func (d *draft) Size() int { return d.size }
 
-func (s *resolver) draft() (*draft, *model.Node) {
-	m := cached(s.cache, "machine", s.machineKey, s.machine)
+func (s *resolver) draft(m *machine) (*draft, *model.Node) {
 	r := &report.Report{Origin: s.origin}
 	n, facts := s.kubelet(r, m)
 	p := s.plan(m, facts)
@@ -162,10 +144,7 @@ func (s *resolver) register(d *draft) *Resolved {
 	r := &resolved.Findings
 	r.Origin = s.origin
 	r.Add(&d.findings)
-	options := s.request.Options
-	if len(s.request.Profiles) > 0 {
-		options = s.request.Merge(request.Registration)
-	}
+	options := s.request.Part(request.Registration)
 	described.CheckOptions(r, d.machine.Launcher, options, request.Registration)
 	if !described.Verbatim {
 		resolved.Registration = d.registration.With(r, options.Labels, withLaunchersTaints(options.Taints, resolved.Support.Taints))
