@@ -22,9 +22,10 @@ func Encode(data []byte) string { return base64.StdEncoding.EncodeToString(data)
 
 // Decode ignores white space and missing padding.
 func Decode(text string) (data []byte, ok bool) {
-	if strings.Contains(text, " ") || strings.Contains(text, "\t") { // the decoder skips line breaks itself
+	if strings.Contains(text, " ") || strings.Contains(text, "\t") {
 		text = strings.Join(strings.Fields(text), "")
 	}
+	text = strings.ReplaceAll(text, "\n", "") // the decoder would skip them, but ten times more slowly
 	data, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(text, "=\r\n"))
 	if err != nil {
 		return nil, false

@@ -133,7 +133,8 @@ func (p *plan) Write(r *report.Report, n *model.Node) family.Draft {
 		settings["kubernetes"] = kubernetes
 	}
 	const usualSize = 1024
-	return family.Draft{Head: tomldoc.Write(tree.Map{"settings": settings}, len(n.Cluster.CA.Base64)+usualSize), Register: appendRegistration}
+	text := tomldoc.Write(tree.Map{"settings": settings}, len(n.Cluster.CA.Base64)+usualSize)
+	return family.Draft{Texts: []string{text}, Register: appendRegistration}
 }
 
 func parseRelease(r *report.Report, text string) apimodel.Release {

@@ -89,10 +89,10 @@ func Parse(text string) Bundle {
 }
 
 func appendPEM(out, der []byte) []byte {
-	const bytesPerLine = 48
+	const lineLength = 64
 	out = append(out, beginCert+"\n"...)
-	for line := range slices.Chunk(der, bytesPerLine) {
-		out = append(b64.Append(out, line), '\n')
+	for line := range slices.Chunk(b64.Append(nil, der), lineLength) {
+		out = append(append(out, line...), '\n')
 	}
 	return append(out, endCert+"\n"...)
 }

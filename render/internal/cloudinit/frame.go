@@ -27,13 +27,13 @@ func NewFrame(parts []Part) *Frame {
 }
 
 // Draft fills the gap with some texts, and leaves one after them for the labels and taints.
+// Each text must end between two words.
 func (f *Frame) Draft(register family.Register, texts ...string) family.Draft {
-	draft := family.Draft{Head: f.head, Settings: strings.Join(texts, ""), Tail: f.tail, Register: register}
-	if f.head == "" || strings.Contains(draft.Settings, usualBoundary) {
-		draft.Head, draft.Tail = f.write(draft.Settings)
-		draft.Settings = ""
+	if f.head == "" || slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(text, usualBoundary) }) {
+		head, tail := f.write(strings.Join(texts, ""))
+		return family.Draft{Texts: []string{head}, Tail: tail, Register: register}
 	}
-	return draft
+	return family.Draft{Texts: slices.Concat([]string{f.head}, texts), Tail: f.tail, Register: register}
 }
 
 // write returns the document with text in the gap, cut at the end of that text.

@@ -45,4 +45,6 @@ func (Family) Plan(r *report.Report, m *model.Machine) family.Plan {
 
 type plan string
 
-func (p plan) Write(*report.Report, *model.Node) family.Draft { return family.Draft{Head: string(p)} }
+func (p plan) Write(*report.Report, *model.Node) family.Draft {
+	return family.Draft{Texts: []string{string(p)}}
+}

@@ -83,7 +83,7 @@ func (a *additions) Write(r *report.Report, n *model.Node) family.Draft {
 		}
 	}
 	before := cloudinit.NewPart(cloudinit.TypeScript, family.FillKubelet(a.before, patchCommands(r, n.Kubelet)))
-	return family.Draft{Head: string(cloudinit.Write(append(slices.Clip(a.parts), safeFromMerge(before))))}
+	return family.Draft{Texts: []string{string(cloudinit.Write(append(slices.Clip(a.parts), safeFromMerge(before))))}}
 }
 
 var ownBootstrap = map[node.Launcher]report.Literal{

@@ -66,7 +66,7 @@ func checkScripts(r *report.Report, m *model.Machine, custom []cloudinit.Part) {
 	scripts := cloudinit.Scripts(m, custom)
 	script.Warn(r, scripts, rules)
 	for _, s := range scripts {
-		if !slices.ContainsFunc(s.Commands, func(c shell.Command) bool { return script.CallsBootstrap(&c) }) {
+		if s.First(script.CallsBootstrap) == nil {
 			script.Warn(r, []*script.Script{s}, []script.Rule{exportRule})
 		}
 	}

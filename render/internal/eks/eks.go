@@ -112,7 +112,8 @@ func (p *plan) Write(r *report.Report, n *model.Node) family.Draft {
 // bootstrap.sh takes the first word that it doesn't know for the cluster's name, so that goes first.
 func bootstrapCall(m *model.Machine) string {
 	cluster := m.Cluster
-	args := append(make([]byte, 0, len(cluster.CA.Base64)+512), "/etc/eks/bootstrap.sh "+quote.Shell(cluster.Name)...)
+	const usualSize = 2048 // which fits on the stack
+	args := append(make([]byte, 0, usualSize), "/etc/eks/bootstrap.sh "+quote.Shell(cluster.Name)...)
 	option := func(name, value string) { args = appendOption(args, name, value) }
 	option("--apiserver-endpoint", cluster.Endpoint)
 	option("--b64-cluster-ca", cluster.CA.Base64)

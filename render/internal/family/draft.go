@@ -28,9 +28,10 @@ type Register func(out []byte, registration kubelet.Registration) []byte
 // Draft is userdata with a gap for the labels and taints, which is all that
 // differs between the nodes of one pool.
 type Draft struct {
-	// Head and Tail are usually the plan's own, and Settings what follows from
-	// kubelet's. The gap is between Settings and Tail.
-	Head, Settings, Tail string
+	// Texts come before the gap, and Tail after it. Most are the plan's own, which
+	// are not copied for each draft.
+	Texts []string
+	Tail  string
 	// Register fills the gap. It is nil if there is none.
 	Register Register
 	// Check, unless nil, reports what the rest of the node does to its labels and taints.
@@ -38,13 +39,21 @@ type Draft struct {
 }
 
 // Len returns the size of the userdata without its labels and taints.
-func (d Draft) Len() int { return len(d.Head) + len(d.Settings) + len(d.Tail) }
+func (d Draft) Len() int {
+	size := len(d.Tail)
+	for _, text := range d.Texts {
+		size += len(text)
+	}
+	return size
+}
 
 // Append adds the whole userdata to out.
 func (d Draft) Append(out []byte, registration kubelet.Registration) []byte {
 	const usualGap = 1024
-	out = append(slices.Grow(out, d.Len()+usualGap), d.Head...)
-	out = append(out, d.Settings...)
+	out = slices.Grow(out, d.Len()+usualGap)
+	for _, text := range d.Texts {
+		out = append(out, text...)
+	}
 	if d.Register != nil {
 		out = d.Register(out, registration)
 	}

@@ -2,11 +2,11 @@
 package ignition
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 	"strings"
 
-	"github.com/userdataserver/userdata-server/internal/base/tree"
 	"github.com/userdataserver/userdata-server/render/internal/family"
 	"github.com/userdataserver/userdata-server/render/internal/host"
 	"github.com/userdataserver/userdata-server/render/internal/launcher"
@@ -63,7 +63,7 @@ type plan struct {
 	head, between, tail string
 	// A file has no gap if the user has replaced it.
 	hasConfig, hasArguments bool
-	defaults                tree.Map
+	defaults                quote.YAMLDefaults
 }
 
 // Plan merges our files and units, the custom data and the request's own.
@@ -94,7 +94,7 @@ func (Family) Plan(r *report.Report, m *model.Machine) family.Plan {
 	b.checkUnits()
 	b.checkSteps()
 	b.checkVariables()
-	p := &plan{defaults: kubeletDefaults(m)}
+	p := &plan{defaults: quote.NewYAMLDefaults(kubeletDefaults(m))}
 	if r.Failed() { // Ignition would only repeat the errors, in its own words
 		return p
 	}
@@ -129,7 +129,11 @@ func (b *builder) generate(path string, mode host.Mode, content string) {
 	b.generated = append(b.generated, host.File{Path: path, Mode: mode, Content: content})
 }
 
-// dataURL keeps a dry run's placeholders readable.
 func dataURL(m *model.Machine, content string) string {
-	return string(quote.AppendDataURL(make([]byte, 0, 16+len(content)*4/3), content, m.DryRun && strings.Contains(content, request.PlaceholderPrefix)))
+	return string(appendDataURL(make([]byte, 0, 16+len(content)*4/3), m, []byte(content)))
+}
+
+// appendDataURL keeps a dry run's placeholders readable.
+func appendDataURL(out []byte, m *model.Machine, content []byte) []byte {
+	return quote.AppendDataURL(out, content, m.DryRun && bytes.Contains(content, []byte(request.PlaceholderPrefix)))
 }

@@ -122,11 +122,12 @@ func (b *builder) namesDualStackECR() bool {
 
 func (p *plan) Write(r *report.Report, n *model.Node) family.Draft {
 	checkKubelet(r, n)
-	draft := family.Draft{Head: p.head, Tail: p.tail}
+	var config []byte
 	if p.hasConfig {
-		config := quote.AppendYAML(make([]byte, 0, 1024), tree.Merge(p.defaults, n.Kubelet.Config, nil))
-		draft.Settings = dataURL(n.Machine, string(config)) + p.between
+		content := p.defaults.Append(make([]byte, 0, 1024), n.Kubelet.Config)
+		config = appendDataURL(make([]byte, 0, len(content)*3/2), n.Machine, content)
 	}
+	draft := family.Draft{Texts: []string{p.head, string(config), p.between}, Tail: p.tail}
 	if !p.hasArguments {
 		return draft
 	}
@@ -135,7 +136,7 @@ func (p *plan) Write(r *report.Report, n *model.Node) family.Draft {
 		otherFlags = strings.TrimSpace(otherFlags + " --node-ip=::") // the default address of that family
 	}
 	draft.Register = func(out []byte, registration kubelet.Registration) []byte {
-		return quote.AppendDataURL(out, quote.Assignment("KUBELET_ARGS", registration.CommandLine(otherFlags)), false)
+		return quote.AppendDataURL(out, []byte(quote.Assignment("KUBELET_ARGS", registration.CommandLine(otherFlags))), false)
 	}
 	return draft
 }

@@ -18,7 +18,7 @@ import (
 func (Family) Compress(m *model.Machine, config []byte) []byte {
 	sum := sha256.Sum256(config)
 	return replacedBy(m, tree.Map{}, tree.Map{
-		"source":       string(quote.AppendDataURL(nil, string(family.Gzip{}.Compress(m, config)), false)),
+		"source":       string(quote.AppendDataURL(nil, family.Gzip{}.Compress(m, config), false)),
 		"compression":  "gzip",
 		"verification": tree.Map{"hash": "sha256-" + hex.EncodeToString(sum[:])},
 	})
@@ -28,7 +28,7 @@ func (Family) Compress(m *model.Machine, config []byte) []byte {
 func (Family) PointerTo(r *report.Report, m *model.Machine, url string) []byte {
 	var cas []string
 	for _, ca := range m.Host.CAs {
-		cas = append(cas, string(quote.AppendDataURL(nil, ca, m.DryRun)))
+		cas = append(cas, string(quote.AppendDataURL(nil, []byte(ca), m.DryRun)))
 	}
 	proxy := m.Host.Proxy
 	if proxy != nil && proxy.HasPassword {

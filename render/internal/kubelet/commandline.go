@@ -1,6 +1,7 @@
 package kubelet
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 	"strconv"
@@ -12,11 +13,14 @@ import (
 
 // OtherFlags returns the flags besides labels and taints, with spaces between.
 func (s *Settings) OtherFlags() string {
-	flags := make([]string, len(s.flags))
+	line := make([]byte, 0, usualCommandLine)
 	for i, f := range s.flags {
-		flags[i] = f.String()
+		if i > 0 {
+			line = append(line, ' ')
+		}
+		line = f.appendTo(line)
 	}
-	return strings.Join(flags, " ")
+	return string(line)
 }
 
 // HasFlag reports whether the command line has the flag, named without dashes.
@@ -52,11 +56,11 @@ func (s *Settings) FlagsWithoutField() []Flag {
 // that kubelet has no flag for.
 func (s *Settings) MoveToFlags(move func(field string) bool, noFlag func(path []string)) (left tree.Map) {
 	left, s.flags = tree.Map{}, slices.Grow(s.flags, len(s.Config))
-	for _, field := range tree.SortedKeys(s.Config) {
+	for field, value := range tree.Sorted(s.Config) {
 		if move(field) {
-			s.moveToFlag(field, s.Config[field], noFlag)
+			s.moveToFlag(field, value, noFlag)
 		} else {
-			left[field] = s.Config[field]
+			left[field] = value
 		}
 	}
 	return left
@@ -101,20 +105,21 @@ func (s *Settings) addFlag(spec *flagSpec, value any) {
 
 // flagFor spells a config value as a flag, and reports one that a flag can't hold.
 func (s *Settings) flagFor(spec *flagSpec, value any) flag {
-	var items []string
+	list, items := make([]byte, 0, usualCommandLine), 0
 	switch value := value.(type) {
 	case tree.Map:
-		items = tree.SortedKeys(value)
-		for i, key := range items {
-			items[i] = key + spec.pairSeparator() + scalarText(value[key])
+		for key, entry := range tree.Sorted(value) {
+			list = append(append(append(append(list, ','), key...), spec.pairSeparator()...), scalarText(entry)...)
 		}
+		items = len(value)
 	case []any:
-		items = tree.Strings(value)
+		for _, item := range tree.Strings(value) {
+			list, items = append(append(list, ','), item...), items+1
+		}
 	default:
 		return s.checkedFlag(spec, scalarText(value), true)
 	}
-	separable := !slices.ContainsFunc(items, func(item string) bool { return strings.Contains(item, ",") })
-	return s.checkedFlag(spec, strings.Join(items, ","), separable)
+	return s.checkedFlag(spec, string(bytes.TrimPrefix(list, []byte(","))), bytes.Count(list, []byte(",")) == items)
 }
 
 func (s *Settings) checkedFlag(spec *flagSpec, value string, separable bool) flag {

@@ -22,11 +22,14 @@ type flag struct {
 	sets tree.Map
 }
 
-func (f flag) String() string {
-	if !f.hasValue {
-		return "--" + f.name
+func (f flag) String() string { return string(f.appendTo(nil)) }
+
+func (f flag) appendTo(line []byte) []byte {
+	line = append(append(line, "--"...), f.name...)
+	if f.hasValue {
+		line = append(append(line, '='), f.value...)
 	}
-	return "--" + f.name + "=" + f.value
+	return line
 }
 
 // maxFlags is several times the number of flags that kubelet has.

@@ -1,9 +1,11 @@
 package kubelet
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 
+	"github.com/userdataserver/userdata-server/internal/base/tree"
 	"github.com/userdataserver/userdata-server/render/internal/report"
 	"github.com/userdataserver/userdata-server/render/node"
 )
@@ -22,7 +24,7 @@ func (g Registration) With(r *report.Report, labels map[string]string, taints []
 		Labels: append(make([]Label, 0, len(g.Labels)+len(labels)), g.Labels...),
 		Taints: append(make([]Taint, 0, len(g.Taints)+len(taints)), g.Taints...),
 	}
-	for key, value := range labels {
+	for key, value := range tree.Sorted(labels) { // cheaper than leaving the sorting to merged
 		all.addLabel(r, Label{key, value, nil})
 	}
 	for i, taint := range taints {
@@ -63,24 +65,20 @@ func lastOfEach[T any](items []T, compare func(a, b T) int, replaced func(earlie
 // CommandLine returns the flags for the labels and taints, then the others, with
 // spaces between. No flag holds a space.
 func (g Registration) CommandLine(others string) string {
-	var line strings.Builder
-	line.Grow(48*(len(g.Labels)+len(g.Taints)) + len(others))
-	write := func(texts ...string) {
-		for _, text := range texts {
-			line.WriteString(text)
-		}
-	}
+	line := make([]byte, 0, usualCommandLine)
 	before := " --" + labelsFlag + "="
 	for _, label := range g.Labels {
-		write(before, label.Key, "=", label.Value)
+		line = append(append(append(append(line, before...), label.Key...), '='), label.Value...)
 		before = ","
 	}
 	// One flag holds all the taints: kubelet keeps only the last.
 	before = " --" + taintsFlag + "="
 	for _, taint := range g.Taints {
-		write(before, taint.String())
+		line = append(append(line, before...), taint.String()...)
 		before = ","
 	}
-	write(" ", others)
-	return strings.Trim(line.String(), " ")
+	return string(bytes.Trim(append(append(line, ' '), others...), " "))
 }
+
+// usualCommandLine is a size that fits on the stack.
+const usualCommandLine = 1024

@@ -41,10 +41,10 @@ func newUserdata(parts []cloudinit.Part, spec tree.Map) userdata {
 func (u userdata) with(config tree.Map, otherFlags string) family.Draft {
 	switch {
 	case len(config) > 0:
-		spec := quote.AppendYAML(make([]byte, 0, 1024), tree.Map{"spec": tree.Map{"kubelet": tree.Map{"config": config}}})
-		return u.frame.Draft(flagsWriter("    flags:\n", otherFlags), string(spec[len("spec:\n"):]))
+		const keys, indent = "  kubelet:\n    config:\n", 6
+		return u.frame.Draft(flagsWriter("    flags:\n", otherFlags), string(quote.AppendIndentedYAML(append(make([]byte, 0, 1024), keys...), config, indent)))
 	case u.bare != "" && otherFlags == "":
-		return family.Draft{Head: u.bare}
+		return family.Draft{Texts: []string{u.bare}}
 	default:
 		return u.frame.Draft(flagsWriter("  kubelet:\n    flags:\n", otherFlags))
 	}

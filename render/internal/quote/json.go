@@ -15,11 +15,12 @@ func AppendJSON(out []byte, value any) []byte {
 	switch value := value.(type) {
 	case tree.Map:
 		out = append(out, '{')
-		for i, key := range sortedKeys(make([]string, 0, usualKeys), value) {
-			if i > 0 {
+		first := len(out)
+		for key, entry := range tree.Sorted(value) {
+			if len(out) > first {
 				out = append(out, ',')
 			}
-			out = AppendJSON(append(appendJSONString(out, key), ':'), value[key])
+			out = AppendJSON(append(appendJSONString(out, key), ':'), entry)
 		}
 		return append(out, '}')
 	case []any:
@@ -45,6 +46,9 @@ func AppendJSON(out []byte, value any) []byte {
 }
 
 func appendJSONString(out []byte, text string) []byte {
+	if needsNoEscape.Covers(text) {
+		return appendAll(out, `"`, text, `"`)
+	}
 	out, _ = jsontext.AppendQuote(out, text) // fails only for invalid UTF-8, which the checks refuse
 	return out
 }

@@ -9,8 +9,6 @@ import (
 // inside a string or a comment.
 var LaunchTags = []string{"powershell", "powershellArguments", "script", "persist", "runAsLocalSystem", "detach"}
 
-var oneLine = PrintableExcept("")
-
 // PowerShell returns an expression, valid in 5.1, whose value is the UTF-8 text.
 // Text that EC2Launch could cut or decode wrongly travels as base64; that also
 // covers the typographic quotes, which PowerShell takes for real ones.
@@ -20,7 +18,7 @@ func PowerShell(text string) string { return string(AppendPowerShell(nil, text))
 func AppendPowerShell(out []byte, text string) []byte {
 	switch {
 	case HasLaunchTag(text):
-	case oneLine.Covers(text):
+	case IsPrintable(text):
 		return appendAll(out, "'", strings.ReplaceAll(text, "'", "''"), "'")
 	case IsPlainText(text) && !endsHereString(text):
 		return appendAll(out, "@'\n", text, "\n'@")

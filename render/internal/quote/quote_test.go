@@ -133,7 +133,7 @@ func TestSystemdPercent(t *testing.T) {
 func TestDataURL(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		want := data.Draw(t, "data")
-		url := string(AppendDataURL(nil, want, rapid.Bool().Draw(t, "readable")))
+		url := string(AppendDataURL(nil, []byte(want), rapid.Bool().Draw(t, "readable")))
 		if got, err := dataurl.DecodeString(url); err != nil || string(got.Data) != want || strings.ContainsAny(url, "\"\\#? ") {
 			t.Fatalf("%s: %v", url, err)
 		}
@@ -161,6 +161,19 @@ func TestYAML(t *testing.T) {
 		}
 		if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
 			t.Fatalf("%s\n%s", written, diff)
+		}
+	})
+}
+
+func TestYAMLDefaultsAreWrittenAsAMergedTreeIs(t *testing.T) {
+	key := rapid.SampledFrom([]string{"a", "b", "c", "d", "no"})
+	trees := rapid.MapOf(key, rapid.OneOf(drawTree(2), rapid.MapOf(key, drawTree(1)).AsAny()))
+	rapid.Check(t, func(t *rapid.T) {
+		defaults, over := trees.Draw(t, "defaults"), trees.Draw(t, "over")
+		defaults["c"] = tree.Map{"a": true}
+		want := AppendYAML(nil, tree.Merge(defaults, over, nil))
+		if got := NewYAMLDefaults(defaults).Append(nil, over); string(got) != string(want) {
+			t.Fatalf("got\n%swant\n%s", got, want)
 		}
 	})
 }

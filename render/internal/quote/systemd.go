@@ -12,6 +12,7 @@ var SystemdWord = PrintableExcept(` '"\`)
 // passes the same text on without systemd.
 func SystemdPercent(text string) string {
 	var out strings.Builder
+	out.Grow(len(text))
 	for {
 		before, after, found := strings.Cut(text, "%")
 		out.WriteString(before)

@@ -18,28 +18,60 @@ func AppendYAML(out []byte, root tree.Map) []byte {
 	return appendMapping(out, root, 0, false)
 }
 
+// AppendIndentedYAML is AppendYAML for a tree that stands under some keys.
+func AppendIndentedYAML(out []byte, mapping tree.Map, indent int) []byte {
+	return appendMapping(out, mapping, indent, false)
+}
+
 // appendMapping writes entries at an indent. With inline set, the first entry
 // continues the current line, after a list's dash.
 func appendMapping(out []byte, mapping tree.Map, indent int, inline bool) []byte {
-	for i, key := range sortedKeys(make([]string, 0, usualKeys), mapping) {
-		if i > 0 || !inline {
+	for key, value := range tree.Sorted(mapping) {
+		if !inline {
 			out = appendIndent(out, indent)
 		}
-		out = append(appendYAMLString(out, key), ':')
-		out = appendValue(out, mapping[key], indent+2)
+		out, inline = appendEntry(out, key, value, indent), false
 	}
 	return out
 }
 
-// usualKeys fit on the stack.
-const usualKeys = 24
+func appendEntry(out []byte, key string, value any, indent int) []byte {
+	return appendValue(append(appendYAMLString(out, key), ':'), value, indent+2)
+}
 
-func sortedKeys(keys []string, mapping tree.Map) []string {
-	for key := range mapping {
-		keys = append(keys, key)
+// YAMLDefaults is a tree that many others are laid over, with each entry written ahead.
+type YAMLDefaults struct {
+	values tree.Map
+	// entries holds the text of each of keys, which are in order.
+	keys, entries []string
+}
+
+// NewYAMLDefaults takes a tree as AppendYAML does.
+func NewYAMLDefaults(values tree.Map) YAMLDefaults {
+	d := YAMLDefaults{values: values, keys: tree.SortedKeys(values)}
+	for _, key := range d.keys {
+		d.entries = append(d.entries, string(appendEntry(nil, key, values[key], 0)))
 	}
-	slices.Sort(keys)
-	return keys
+	return d
+}
+
+// Append gives what AppendYAML does for the two trees merged.
+func (d YAMLDefaults) Append(out []byte, over tree.Map) []byte {
+	next := 0
+	for key, value := range tree.Sorted(over) {
+		for ; next < len(d.keys) && d.keys[next] < key; next++ {
+			out = append(out, d.entries[next]...)
+		}
+		if next < len(d.keys) && d.keys[next] == key {
+			value = tree.Merge(tree.Map{key: d.values[key]}, tree.Map{key: value}, nil)[key]
+			next++
+		}
+		out = appendEntry(out, key, value, 0)
+	}
+	for _, entry := range d.entries[next:] {
+		out = append(out, entry...)
+	}
+	return out
 }
 
 func appendValue(out []byte, value any, indent int) []byte {
@@ -84,7 +116,10 @@ func appendIndent(out []byte, indent int) []byte {
 	return out
 }
 
-var plainScalar = AlphanumericAnd("_-./:=+,")
+var (
+	plainScalar   = AlphanumericAnd("_-./:=+,")
+	needsNoEscape = PrintableExcept(`"\`)
+)
 
 // YAML returns UTF-8 text as one YAML scalar that reads back as a string.
 func YAML(text string) string {
@@ -98,19 +133,21 @@ func appendYAMLString(out []byte, text string) []byte {
 	if isPlainScalar(text) {
 		return append(out, text...)
 	}
+	if needsNoEscape.Covers(text) {
+		return appendAll(out, `"`, text, `"`)
+	}
 	return strconv.AppendQuoteToASCII(out, text)
 }
+
+var yamlWords = []string{"y", "n", "yes", "no", "on", "off", "true", "false", "null"}
 
 // isPlainScalar is strict enough for YAML 1.1, which Kubernetes reads.
 func isPlainScalar(text string) bool {
 	if text == "" || !plainScalar.Covers(text) || strings.HasSuffix(text, ":") {
 		return false
 	}
-	if len(text) <= len("false") {
-		switch strings.ToLower(text) {
-		case "y", "n", "yes", "no", "on", "off", "true", "false", "null":
-			return false
-		}
+	if len(text) <= len("false") && slices.ContainsFunc(yamlWords, func(word string) bool { return len(word) == len(text) && strings.EqualFold(word, text) }) {
+		return false
 	}
 	first := strings.TrimPrefix(text, "--")
 	return first != "" && (first[0] == '/' || alphanumeric[first[0]] && first[0] > '9')

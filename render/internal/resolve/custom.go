@@ -1,7 +1,7 @@
 package resolve
 
 import (
-	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/userdataserver/userdata-server/internal/base/memo"
@@ -43,7 +43,9 @@ func (p *parsedCustom) Size() int { return p.size }
 // parseCustom caches each document alone, as one is often shared by many clusters and pools.
 func (s *resolver) parseCustom(r *report.Report, m *machine) {
 	for _, document := range m.Documents {
-		step := fmt.Sprintln(m.Family, m.Version, document.Secret, document.Part, document.LinesBefore, document.Field)
+		step := strings.Join([]string{
+			m.Family, strconv.Itoa(int(m.Version)), strconv.FormatBool(document.Secret), strconv.Itoa(document.Part), strconv.Itoa(document.LinesBefore), document.Field,
+		}, " ")
 		parsed := memo.Get(s.cache, step, document.Text, func() *parsedCustom {
 			input := customdata.Load(m.Family, m.Version, new(document.Doc), document.Text)
 			var custom model.Custom

@@ -38,7 +38,8 @@ const maxKeyLength = 317 // a qualified name's
 
 var anything = &Type{Kind: Anything}
 
-// Check returns value in its canonical form, or nil if it is null or wrong.
+// Check returns value in its canonical form, or nil if it is null or wrong. The
+// result may share a map of strings with value.
 func (c Checker) Check(value any, t *Type, at report.Place) any {
 	var steps [4]step
 	w := walk{Checker: c, root: at}
@@ -126,6 +127,9 @@ func plain(value any) (any, bool) {
 func under(path []step, next step) []step { return append(path, next) }
 
 func (w *walk) checkMap(entries tree.Map, t *Type, path []step) tree.Map {
+	if t.Kind == Map && t.elem().Kind == String && allText(entries) {
+		return entries
+	}
 	checked := make(tree.Map, len(entries))
 	var unknown []string
 	for key, value := range entries {
@@ -135,7 +139,7 @@ func (w *walk) checkMap(entries tree.Map, t *Type, path []step) tree.Map {
 				unknown, entryType = append(unknown, key), anything
 			}
 		}
-		if len(key) > maxKeyLength || !utf8.ValidString(key) {
+		if !isKey(key) {
 			w.Report.Errorf(w.place(entryPath), node.CodeInvalid, "the key is too long or not UTF-8")
 		} else if value = w.check(value, entryType, entryPath); value != nil {
 			checked[key] = value
@@ -146,6 +150,18 @@ func (w *walk) checkMap(entries tree.Map, t *Type, path []step) tree.Map {
 	}
 	return checked
 }
+
+// allText reports whether a map of strings is in its canonical form already.
+func allText(entries tree.Map) bool {
+	for key, value := range entries {
+		if text, isText := value.(string); !isText || !utf8.ValidString(text) || !isKey(key) {
+			return false
+		}
+	}
+	return true
+}
+
+func isKey(key string) bool { return len(key) <= maxKeyLength && utf8.ValidString(key) }
 
 func (w *walk) reportUnknown(names []string, object *Type, at report.Place) {
 	slices.Sort(names)
@@ -251,7 +267,7 @@ func parseNumber(text string) any {
 // which the library would compute a number of any size.
 func ParseQuantity(text string) (resource.Quantity, bool) {
 	const longest, longestExponent = 40, len("e+18")
-	if exponent := strings.IndexAny(text, "eE"); len(text) > longest || exponent >= 0 && len(text)-exponent > longestExponent {
+	if exponent := strings.IndexFunc(text, func(c rune) bool { return c == 'e' || c == 'E' }); len(text) > longest || exponent >= 0 && len(text)-exponent > longestExponent {
 		return resource.Quantity{}, false
 	}
 	quantity, err := resource.ParseQuantity(text)

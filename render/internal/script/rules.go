@@ -20,8 +20,8 @@ type Rule struct {
 func Warn(r *report.Report, scripts []*Script, rules []Rule) {
 	for _, s := range scripts {
 		for _, rule := range rules {
-			if i := slices.IndexFunc(s.Commands, func(c shell.Command) bool { return rule.Matches(&c) }); i >= 0 {
-				r.Warnf(s.At(s.Commands[i].Line), rule.Code, "%s", rule.Message)
+			if c := s.First(rule.Matches); c != nil {
+				r.Warnf(s.At(c.Line), rule.Code, "%s", rule.Message)
 			}
 		}
 	}

@@ -54,9 +54,14 @@ func (s *Script) Size() int {
 }
 
 // Reboot returns the first command that restarts the machine, or nil.
-func (s *Script) Reboot() *shell.Command {
-	if i := slices.IndexFunc(s.Commands, func(c shell.Command) bool { return Reboots(&c) }); i >= 0 {
-		return &s.Commands[i]
+func (s *Script) Reboot() *shell.Command { return s.First(Reboots) }
+
+// First returns the first command that matches, or nil.
+func (s *Script) First(matches func(*shell.Command) bool) *shell.Command {
+	for i := range s.Commands {
+		if matches(&s.Commands[i]) {
+			return &s.Commands[i]
+		}
 	}
 	return nil
 }

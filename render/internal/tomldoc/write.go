@@ -134,10 +134,7 @@ func (w *writer) header(opening string, path []string, closing string) {
 	w.afterHeader = true
 }
 
-var (
-	bareKeyBytes = quote.AlphanumericAnd("_-")
-	literalBytes = quote.PrintableExcept("'")
-)
+var bareKeyBytes = quote.AlphanumericAnd("_-")
 
 // IsBareKey reports whether a key is written without quotes.
 func IsBareKey(key string) bool { return key != "" && bareKeyBytes.Covers(key) }
@@ -156,7 +153,7 @@ func (w *writer) key(key string) {
 }
 
 func (w *writer) text(text string) {
-	if !literalBytes.Covers(text) {
+	if !quote.IsPrintable(text) || strings.Contains(text, "'") {
 		w.out.WriteString(marshal(text))
 		return
 	}

@@ -99,15 +99,15 @@ var (
 	}
 )
 
-// plan is the whole block, cut where kubelet's settings go among the bootstrap script's arguments.
-type plan struct{ head, tail string }
+// plan is the whole block, cut where the bootstrap script's arguments go, and those of them that name the cluster.
+type plan struct{ head, cluster, tail string }
 
 // Plan writes the set-up, the custom data and the steps around the join.
 func (Family) Plan(r *report.Report, m *model.Machine) family.Plan {
 	checkSteps(r, m.Host)
 	customs := model.CustomOf[*customData](m)
 	b := &block{
-		Additions: m.Launcher != node.Self, Arguments: clusterArguments(m.Cluster) + family.KubeletGap,
+		Additions: m.Launcher != node.Self, Arguments: family.KubeletGap,
 		Setup: planSetup(r, m.Host), Pre: m.Host.Pre, Post: m.Host.Post, Outside: outsideTags(r, customs),
 	}
 	for _, custom := range customs {
@@ -123,7 +123,7 @@ func (Family) Plan(r *report.Report, m *model.Machine) family.Plan {
 	if m.Launcher == node.Karpenter { // which pastes the code into a block of its own
 		head = strings.TrimSuffix(strings.TrimPrefix(head, "<powershell>\n"), "</powershell>\n")
 	}
-	return &plan{head, tail}
+	return &plan{head, clusterArguments(m.Cluster), tail}
 }
 
 func (p *plan) Write(r *report.Report, n *model.Node) family.Draft {
@@ -131,7 +131,7 @@ func (p *plan) Write(r *report.Report, n *model.Node) family.Draft {
 	checkNetwork(r, n, dns)
 	if n.Launcher != node.Self {
 		launcher.CheckKubelet(r, n)
-		return family.Draft{Head: p.head}
+		return family.Draft{Texts: []string{p.head}}
 	}
 	n.Kubelet.MoveToFlags(func(field string) bool { return field != "clusterDNS" }, func(path []string) {
 		if kubelet.Knows(strings.Join(path, ".")) { // an unknown one has been reported
@@ -146,7 +146,7 @@ func (p *plan) Write(r *report.Report, n *model.Node) family.Draft {
 		arguments = appendParameter(arguments, "-ContainerRuntime", string(node.Containerd))
 	}
 	otherFlags := n.Kubelet.OtherFlags()
-	return family.Draft{Head: p.head, Settings: string(arguments), Tail: p.tail, Register: func(out []byte, registration kubelet.Registration) []byte {
+	return family.Draft{Texts: []string{p.head, p.cluster, string(arguments)}, Tail: p.tail, Register: func(out []byte, registration kubelet.Registration) []byte {
 		if flags := registration.CommandLine(otherFlags); flags != "" {
 			return appendParameter(out, "-KubeletExtraArgs", flags)
 		}
@@ -167,8 +167,8 @@ func checkNetwork(r *report.Report, n *model.Node, dns []string) {
 }
 
 func clusterArguments(cluster model.Cluster) string {
-	const usualSize = 256
-	arguments := make([]byte, 0, len(cluster.CA.Base64)+usualSize)
+	const usualSize = 2048 // which fits on the stack
+	arguments := make([]byte, 0, usualSize)
 	arguments = appendParameter(arguments, "-EKSClusterName", cluster.Name)
 	arguments = appendParameter(arguments, "-APIServerEndpoint", cluster.Endpoint)
 	arguments = appendParameter(arguments, "-Base64ClusterCA", cluster.CA.Base64)
