@@ -23,7 +23,7 @@ func customInputs() []input {
 	scriptPart := func(text string) string { return "Content-Type: text/x-shellscript\n\n" + text }
 	nodeConfigPart := "Content-Type: application/node.eks.aws\n\n" + nodeConfigHead
 	containerdKeys := func(count int) string {
-		return nodeConfigPart + `spec: {containerd: {config: "` + each(count, `%x=1\n`) + `"}}`
+		return nodeConfigPart + `spec: {containerd: {config: "[timeouts]\n` + each(count, `%x='1s'\n`) + `"}}`
 	}
 	tomlLabels := func(count int) string { return "[settings.kubernetes.node-labels]\n" + each(count, "k%d = 'v'\n") }
 	// Three lines that hold about 45,000 values once their aliases are followed.
@@ -70,8 +70,8 @@ func customInputs() []input {
 		{"5,000 NodeConfig documents", nodeadm, refused, custom(strings.Repeat(nodeConfigHead+"---\n", 5000))},
 		{"containerd TOML 19,000 deep", nodeadm, refused,
 			custom(nodeConfigHead + "spec:\n  containerd:\n    config: |\n      a = " + nest("[", "", "]", 19_000))},
-		{"6 NodeConfigs with 19,000 containerd keys", nodeadm, refused, custom(multipart(6, containerdKeys(19_000)))},
-		{"20 NodeConfigs with 4,900 containerd keys", nodeadm, refused, custom(multipart(20, containerdKeys(4900)))},
+		{"4 NodeConfigs with 19,000 containerd keys", nodeadm, refused, custom(multipart(4, containerdKeys(19_000)))},
+		{"16 NodeConfigs with 4,900 containerd keys", nodeadm, refused, custom(multipart(16, containerdKeys(4900)))},
 		{"NodeConfig with 4,900 containerd keys", nodeadm, accepted, custom(multipart(1, containerdKeys(4900)))},
 
 		{"TOML arrays 500,000 deep", bottlerocket, refused, custom("settings.a = " + nest("[", "", "]", 500_000))},
@@ -81,7 +81,7 @@ func customInputs() []input {
 		{"60,000 TOML keys", bottlerocket, refused, custom(sysctls(60_000))},
 		{"19,900 TOML keys", bottlerocket, either, custom(sysctls(19_900))},
 		{"4,900 TOML keys", bottlerocket, accepted, custom(sysctls(4900))},
-		{"1,200 TOML tables", bottlerocket, accepted, custom(each(1200, "[settings.host-containers.c%d]\nenabled = false\n"))},
+		{"950 TOML tables", bottlerocket, accepted, custom(each(950, "[settings.host-containers.c%d]\nsource = 'r/tools:1'\n"))},
 		{"2,400 TOML tables under a 450-byte name", bottlerocket, accepted,
 			custom("[settings." + strings.Repeat("n", 450) + "]\n" + each(2400, "k%d = {}\n"))},
 		{"19,900 TOML labels", bottlerocket, either, custom(tomlLabels(19_900))},

@@ -21,6 +21,19 @@ func Entries(mapping *yaml.Node) iter.Seq2[*yaml.Node, *yaml.Node] {
 	}
 }
 
+// Text returns the string that a mapping has for a key, or "".
+func Text(mapping *yaml.Node, name string) string {
+	if mapping.Kind == yaml.MappingNode {
+		for key, value := range Entries(mapping) {
+			if key.Value == name {
+				text, _ := FreeForm(value).(string)
+				return text
+			}
+		}
+	}
+	return ""
+}
+
 // repeatedKey returns the first key of a mapping that an earlier one equals, or
 // nil. Merge keys may repeat.
 func repeatedKey(mapping *yaml.Node) *yaml.Node {

@@ -102,8 +102,8 @@ func (b *builder) checkManifest(at report.Place, text string) []string {
 	}
 	var kinds []string
 	for _, root := range roots {
-		if object, _ := document.FreeForm(root).(tree.Map); tree.As[string](object, "apiVersion") != "" && tree.As[string](object, "kind") != "" {
-			kinds = append(kinds, tree.As[string](object, "kind"))
+		if kind := document.Text(root, "kind"); kind != "" && document.Text(root, "apiVersion") != "" {
+			kinds = append(kinds, kind)
 		}
 	}
 	if len(kinds) == 0 || len(kinds) < len(roots) {
