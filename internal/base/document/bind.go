@@ -183,7 +183,11 @@ func (b *binder) bindMap(n *yaml.Node, target reflect.Value) {
 		for key, value := range Entries(n) {
 			b.enter(step{kind: reflect.Map, name: key.Value})
 			item := reflect.New(target.Type().Elem()).Elem()
-			b.bind(value, item)
+			if item.Kind() == reflect.String {
+				item.SetString(b.entryText(value))
+			} else {
+				b.bind(value, item)
+			}
 			target.SetMapIndex(reflect.ValueOf(key.Value).Convert(target.Type().Key()), item)
 			b.leave()
 		}

@@ -18,6 +18,7 @@ type rebinder struct {
 }
 
 // holdsChange reports whether the next changed scalar is in n, given that it isn't before n.
+// The positions are those of the document that was read in full, and serve only as an order.
 func (b *rebinder) holdsChange(n *yaml.Node) bool {
 	if len(b.changed) == 0 {
 		return false

@@ -27,9 +27,12 @@ func (r *Reader[T]) Read(data []byte, target *T) (warnings []node.Finding, err e
 	if !ok {
 		h = new(history[T])
 	}
-	defer r.histories.Put(h)
-	if len(data) <= maxRepeated && startsAsJSON(data) && (h.update(data) || h.replace(data)) {
+	read := len(data) <= maxRepeated && startsAsJSON(data) && h.read(data)
+	if read {
 		*target = h.value
+	}
+	r.histories.Put(h) // not deferred: after a panic, h would mix two callers' values
+	if read {
 		return nil, nil
 	}
 	return Read(data, target)
@@ -52,6 +55,9 @@ type scalarText struct {
 	before, text string
 }
 
+// read makes data the last document, unless it has something to report.
+func (h *history[T]) read(data []byte) bool { return h.update(data) || h.replace(data) }
+
 // replace reads a document in full.
 func (h *history[T]) replace(data []byte) bool {
 	h.parser.reset()
@@ -67,7 +73,8 @@ func (h *history[T]) replace(data []byte) bool {
 	return true
 }
 
-// update reads a document that differs from the last only in scalars. If it fails, replace must follow.
+// update reads a document that differs from the last only in scalars. If it fails,
+// the history is half changed, and replace must follow.
 func (h *history[T]) update(data []byte) bool {
 	if h.root == nil {
 		return false

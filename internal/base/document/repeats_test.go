@@ -34,6 +34,33 @@ func TestOnlyTheScalarsThatChangedAreReadAgain(t *testing.T) {
 	}
 }
 
+type fragile struct{}
+
+func (*fragile) UnmarshalText(text []byte) error {
+	if string(text) == "panic" {
+		panic("a fault in a field's decoder")
+	}
+	return nil
+}
+
+func TestAPanicLeavesNoValueForALaterDocument(t *testing.T) {
+	type request struct {
+		Field fragile `json:"field"`
+		Token string  `json:"token"`
+	}
+	var reader Reader[request]
+	read := func(field, token string) (got request) {
+		defer func() { _ = recover() }()
+		_, _ = reader.Read(fmt.Appendf(nil, `{"field": %q, "token": %q}`, field, token), &got)
+		return got
+	}
+	read("", "first")
+	read("panic", "second")
+	if got := read("", "second").Token; got != "second" {
+		t.Errorf("the token is %q", got)
+	}
+}
+
 // Requests of one shape, with any scalar in any place, give what each gives alone,
 // and a later one never changes the options of an earlier one.
 func TestRepeatsGiveWhatEachRequestGivesAlone(t *testing.T) {
