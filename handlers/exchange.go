@@ -85,10 +85,11 @@ const batchWithin = 20 * time.Millisecond
 // is woken once. It also keeps one connection from taking a processor for itself.
 // With nothing else to run it returns at once.
 func (x *exchange) batch() {
-	if time.Since(x.start) < batchWithin {
-		defer protect(x.r).Resume()
-		runtime.Gosched()
+	if time.Since(x.start) >= batchWithin {
+		return
 	}
+	defer protect(x.r).Resume()
+	runtime.Gosched()
 }
 
 // fail makes a problem the answer. One with many findings is as large as userdata, and needs room too.

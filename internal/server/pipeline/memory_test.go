@@ -1,7 +1,9 @@
 package pipeline
 
 import (
+	"bytes"
 	"fmt"
+	"os"
 	"runtime"
 	"strings"
 	"testing"
@@ -43,4 +45,29 @@ func TestCachesStayWithinTheirBound(t *testing.T) {
 		}
 		runtime.KeepAlive(p)
 	}
+}
+
+func TestTheDraftsOfOneMachineStayWithinTheBound(t *testing.T) {
+	const bound, untilStored = 4 << 20, 3
+	workload, err := os.ReadFile("../../../bench/workloads/eks.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	cluster, _, _ := bytes.Cut(workload, []byte(`"labels"`))
+	before, p := liveHeap(), New(Config{})
+	for i := range untilStored * 1200 {
+		// Each draft's label keeps its request's text, here mostly white space.
+		pool := i / untilStored
+		input, err := Decode(fmt.Appendf(nil, `%s"kubeletFlags": ["--node-labels=pool=%d"]%*s}`, cluster, pool, 6000-len(cluster)+pool%2, ""))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if _, err := p.Run(t.Context(), &Request{Family: "eks", Input: input}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if held := liveHeap() - before; held > bound {
+		t.Errorf("%d KiB are held", held>>10)
+	}
+	runtime.KeepAlive(p)
 }

@@ -1,7 +1,6 @@
 package kubelet
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
 	"strconv"
@@ -105,21 +104,20 @@ func (s *Settings) addFlag(spec *flagSpec, value any) {
 
 // flagFor spells a config value as a flag, and reports one that a flag can't hold.
 func (s *Settings) flagFor(spec *flagSpec, value any) flag {
-	list, items := make([]byte, 0, usualCommandLine), 0
+	var items []string
 	switch value := value.(type) {
 	case tree.Map:
-		for key, entry := range tree.Sorted(value) {
-			list = append(append(append(append(list, ','), key...), spec.pairSeparator()...), scalarText(entry)...)
+		items = tree.SortedKeys(value)
+		for i, key := range items {
+			items[i] = key + spec.pairSeparator() + scalarText(value[key])
 		}
-		items = len(value)
 	case []any:
-		for _, item := range tree.Strings(value) {
-			list, items = append(append(list, ','), item...), items+1
-		}
+		items = tree.Strings(value)
 	default:
 		return s.checkedFlag(spec, scalarText(value), true)
 	}
-	return s.checkedFlag(spec, string(bytes.TrimPrefix(list, []byte(","))), bytes.Count(list, []byte(",")) == items)
+	separable := !slices.ContainsFunc(items, func(item string) bool { return strings.Contains(item, ",") })
+	return s.checkedFlag(spec, strings.Join(items, ","), separable)
 }
 
 func (s *Settings) checkedFlag(spec *flagSpec, value string, separable bool) flag {

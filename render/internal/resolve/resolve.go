@@ -133,8 +133,10 @@ func (s *resolver) draft(m *machine) (*draft, *model.Node) {
 	r.Add(&p.findings)
 	n.Machine = p.machine
 	d := &draft{Draft: p.Write(r, n), machine: p.machine, registration: n.Kubelet.Registration, findings: finished(r)}
-	const perLabel = 256
-	d.size = m.size + d.Len() + r.Size() + perLabel*(len(d.registration.Labels)+len(d.registration.Taints))
+	// The machine's own entry pays for its key: it is used before each of its drafts, so it
+	// is dropped about when they are. A label may be a slice of its whole request.
+	const perLabel, requestText = 256, 6 << 10
+	d.size = m.size + d.Len() + r.Size() + requestText + perLabel*(len(d.registration.Labels)+len(d.registration.Taints))
 	return d, n
 }
 
