@@ -88,6 +88,21 @@ func errorsOn(renderer *render.Renderer, family string, options *node.Options) [
 	return errs
 }
 
+// unknownSettings returns a warning for each kubelet field that is likely misspelt.
+// Most families pass such a field on, so check would otherwise say nothing of it.
+func (p *Profile) unknownSettings(renderer *render.Renderer) []node.Finding {
+	if len(p.options.KubeletConfig) == 0 {
+		return nil
+	}
+	options := &node.Options{KubeletConfig: p.options.KubeletConfig, KubernetesVersion: p.options.KubernetesVersion}
+	report, _ := renderer.Explain("nodeadm", options, render.Params{}) // the family is known
+	warnings := slices.DeleteFunc(report.Warnings, func(f node.Finding) bool { return f.Code != node.CodeUnknownField })
+	for i := range warnings {
+		warnings[i].Field = "options." + warnings[i].Field
+	}
+	return warnings
+}
+
 // completable are the fields whose rules reach across layers.
 var completable = []string{
 	"clusterName", "clusterEndpoint", "caBundle", "clusterCIDR", "kubernetesVersion", "bootstrapToken", "kubeletConfig", "kubeletFlags",

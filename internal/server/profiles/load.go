@@ -120,7 +120,11 @@ func (l *Loader) loadFile(renderer *render.Renderer, path, name string) loadedFi
 	} else {
 		file.profile, errs = content.checkedProfile(renderer, path, name, data)
 	}
-	file.err = errors.Join(errs...)
+	if file.err = errors.Join(errs...); file.err == nil {
+		for _, warning := range file.profile.unknownSettings(renderer) {
+			file.warnings = append(file.warnings, fmt.Sprintf("%s: %s", path, warning))
+		}
+	}
 	return file
 }
 

@@ -146,3 +146,16 @@ func TestLikelyMistakesAreWarnedOf(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestAMisspeltKubeletFieldIsWarnedOf(t *testing.T) {
+	set, err := load(t, map[string]string{
+		"good.yaml": "options: {kubeletConfig: {maxPods: 3, featureGates: {NodeSwap: true}, evictionSoft: {memory.available: 1Gi}}}",
+		"typo.yaml": "options: {kubeletConfig: {maxPod: 3}}",
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := set.Warnings(); len(got) != 1 || !strings.Contains(got[0], "typo.yaml: options.kubeletConfig.maxPod: unknown field") {
+		t.Errorf("got %q", got)
+	}
+}
