@@ -160,11 +160,13 @@ func TestImportKeepsEveryScriptInItsPlace(t *testing.T) {
 
 func TestImportNamesWhatNeedsAttention(t *testing.T) {
 	edited := strings.Replace(string(rendered(t, "eks", options(t, "eks", "")).UserData), "/etc/eks/bootstrap.sh", "yum update\n/etc/eks/bootstrap.sh", 1)
+	allDirs := string(rendered(t, "bottlerocket", options(t, "bottlerocket", "{instanceStorePolicy: RAID0, bottlerocket: {version: 1.46.0}}")).UserData)
 	for name, c := range map[string]struct {
 		userdata string
 		code     node.Code
 		want     string
 	}{
+		"a newer release's":    {allDirs, node.CodeVersion, "set bottlerocket.version"},
 		"a value from boot":    {al2Script + ` --kubelet-extra-args "--node-labels=zone=$(zone)"`, node.CodeNotCarried, "labels[zone]"},
 		"a conditional call":   {"#!/bin/bash\nif x; then a; /etc/eks/bootstrap.sh demo; b; fi", node.CodeNotCarried, "inside a condition"},
 		"an edit of ours":      {edited, node.CodeNotCarried, "yum"},

@@ -46,6 +46,10 @@ func (im *importer) convert(p *pool) *node.Options {
 	if o.Family == inspect.Kubeadm && o.KubernetesVersion == "" && p.custom != nil && p.custom.KubeadmAPI != "" {
 		im.chooseKubeadmVersion(p)
 	}
+	if o.Family == p.family && p.custom != nil && p.custom.BindsAllDirs {
+		im.warn(p.field, node.CodeVersion, "it binds every folder to the local disks, as Bottlerocket can from 1.46; "+
+			"set bottlerocket.version, or the request binds only those of containerd, kubelet and pods' logs")
+	}
 	tidy(o)
 	im.dropDerived(o)
 	checked := im.dropUnsupported(p)

@@ -53,6 +53,7 @@ func (r *reader) readBottlerocket(text string) {
 		[]string{"", " --dirs /var/lib/containerd /var/lib/kubelet /var/log/pods"},
 		strings.TrimPrefix(strings.Join(tree.Strings(commands[1]), " "), "apiclient ephemeral-storage bind")) {
 		take[any](settings, "bootstrap-commands", instanceStore)
+		r.BindsAllDirs = !slices.Contains(tree.Strings(commands[1]), "--dirs")
 		r.Options.InstanceStorePolicy, r.places["instanceStorePolicy"] = node.RAID0, at.Child("bootstrap-commands."+instanceStore)
 	}
 	prune(root, 3)

@@ -46,6 +46,8 @@ type Reading struct {
 	ProxyCIDR string
 	// KubeadmAPI is the apiVersion of kubeadm's config.
 	KubeadmAPI string
+	// BindsAllDirs is set if Bottlerocket's local disks take every folder that they can, not a list.
+	BindsAllDirs bool
 	// FlagOf holds the flags that set a whole map of KubeletConfig, by field.
 	FlagOf map[string]string
 	// Parts are the scripts and cloud-init parts that remain.
