@@ -17,7 +17,10 @@ import (
 	"github.com/userdataserver/userdata-server/render/node"
 )
 
-const noShell = "Bottlerocket has no shell, so use settings.bootstrap-containers in customUserData"
+const (
+	noShell = "Bottlerocket has no shell, so use settings.bootstrap-containers in customUserData"
+	noCLI   = "Bottlerocket has no AWS CLI, so let the server fetch it"
+)
 
 // Family is the bottlerocket family.
 type Family struct{ family.Gzip }
@@ -32,6 +35,7 @@ var self = &family.Table{
 	Remedies: map[string]report.Literal{
 		"kubeletFlags": "use kubeletConfig, or settings.kubernetes in customUserData",
 		"files":        noShell, "preBootstrap": noShell, "postBootstrap": noShell,
+		family.FetchPasswords: noCLI, family.FetchToken: noCLI,
 	},
 }
 

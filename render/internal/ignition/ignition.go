@@ -17,6 +17,8 @@ import (
 	"github.com/userdataserver/userdata-server/render/node"
 )
 
+const noCLI = "these images have no AWS CLI, so let the server fetch it"
+
 // Family is the ignition family.
 type Family struct{}
 
@@ -28,7 +30,7 @@ var selfTable = &family.Table{
 	}),
 	Remedies: map[string]report.Literal{
 		"instanceStorePolicy": "describe the disks under storage in Butane custom data",
-		family.FetchFiles:     "these images have no AWS CLI, so let the server fetch it",
+		family.FetchFiles:     noCLI, family.FetchPasswords: noCLI, family.FetchToken: noCLI,
 	},
 }
 
