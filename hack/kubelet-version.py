@@ -4,7 +4,7 @@
 usage: hack/kubelet-version.py 1.38 path/to/kubernetes
 
 The folder is a checkout of that version. The result goes into
-render/internal/kubelet/versions.txt. docs/kubelet.md says what to review afterwards.
+render/internal/kubelet/versions.txt. CONTRIBUTING.md says what to review afterwards.
 """
 
 import re

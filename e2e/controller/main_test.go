@@ -40,10 +40,10 @@ type metadata struct {
 
 type list[Item any] struct{ Items []Item }
 
-// manualBlock returns the YAML block of docs/callers.md that holds text.
+// manualBlock returns the YAML block of docs/controller.md that holds text.
 func manualBlock(t *testing.T, text string) string {
 	t.Helper()
-	page, err := os.ReadFile(harness.RepoPath("docs/callers.md"))
+	page, err := os.ReadFile(harness.RepoPath("docs/controller.md"))
 	expect.NoError(t, err)
 	for _, block := range regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(string(page), -1) {
 		if strings.Contains(block[1], text) {

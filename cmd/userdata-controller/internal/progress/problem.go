@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// Reason is the reason of a condition or an Event. docs/callers.md lists them.
+// Reason is the reason of a condition or an Event. docs/controller.md lists them.
 type Reason string
 
 // The reasons why an object's userdata is missing or out of date.
