@@ -5,6 +5,7 @@ package logwriter
 import (
 	"errors"
 	"io"
+	"runtime"
 	"sync"
 	"time"
 )
@@ -120,6 +121,7 @@ func (w *Writer) enqueue(line []byte, awaited bool) *batch {
 }
 
 func (w *Writer) run() {
+	runtime.Gosched() // the other requests that can run add their lines to this write
 	for b := w.next(); b != nil; b = w.next() {
 		if b.err = w.write(b.text); b.err != nil {
 			w.onDrop(b.lines)
