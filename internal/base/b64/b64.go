@@ -1,5 +1,5 @@
 // Package b64 is standard base64 with vector instructions, for what every request
-// has a few kilobytes of. The standard library's took a twentieth of a request.
+// has a few kilobytes of.
 package b64
 
 import (
