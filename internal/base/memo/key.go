@@ -102,7 +102,7 @@ func (k *Key) value(v reflect.Value, depth int) {
 	case kind == reflect.Slice:
 		k.present(!v.IsNil())
 		k.length(v.Len())
-		k.lists += v.Len() * int(v.Type().Elem().Size()) //nolint:gosec // a small type's
+		k.lists += v.Len() * int(v.Type().Elem().Size())
 		for i := range v.Len() {
 			k.value(v.Index(i), depth+1)
 		}
