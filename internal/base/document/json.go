@@ -12,9 +12,9 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// sharedDocument is the largest document whose strings are slices of it. Those of
+// SharedDocument is the largest document whose strings are slices of it. Those of
 // a larger one are copied, or one cached string would keep it all in memory.
-const sharedDocument = 6 << 10
+const SharedDocument = 6 << 10
 
 // errMalformed stands for any syntax error, until jsonSyntaxError has put it into words.
 var errMalformed = errors.New("malformed JSON")
@@ -169,7 +169,7 @@ func (p *jsonParser) content(parent *yaml.Node, depth int) error {
 func (p *jsonParser) scalar(n *yaml.Node) bool {
 	text := p.text[p.offset:][:scalarLength(p.data[p.offset:])]
 	p.offset += len(text)
-	if len(p.text) > sharedDocument {
+	if len(p.text) > SharedDocument {
 		text = strings.Clone(text)
 	}
 	return parseScalar(text, n)

@@ -65,7 +65,7 @@ var extraArgsLine = regexp.MustCompile(`(?m)^[^#\n]*?\bKUBELET_EXTRA_ARGS=(.*)$`
 func (c *checker) checkAL2Arguments() {
 	const notRead = "AL2023 doesn't read KUBELET_EXTRA_ARGS"
 	for _, s := range c.scripts {
-		calls := slices.ContainsFunc(s.Commands, func(command shell.Command) bool { return script.CallsBootstrap(&command) })
+		calls := s.First(script.CallsBootstrap) != nil
 		var variable string
 		for command, at := range commandsOf([]*script.Script{s}) {
 			for _, assign := range command.Assigns {

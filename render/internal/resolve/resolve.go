@@ -17,6 +17,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/userdataserver/userdata-server/internal/base/document"
 	"github.com/userdataserver/userdata-server/internal/base/memo"
 	"github.com/userdataserver/userdata-server/render/internal/family"
 	"github.com/userdataserver/userdata-server/render/internal/kubelet"
@@ -135,8 +136,8 @@ func (s *resolver) draft(m *machine) (*draft, *model.Node) {
 	d := &draft{Draft: p.Write(r, n), machine: p.machine, registration: n.Kubelet.Registration, findings: finished(r)}
 	// The machine's own entry pays for its key: it is used before each of its drafts, so it
 	// is dropped about when they are. A label may be a slice of its whole request.
-	const perLabel, requestText = 256, 6 << 10
-	d.size = m.size + d.Len() + r.Size() + requestText + perLabel*(len(d.registration.Labels)+len(d.registration.Taints))
+	const perLabel = 256
+	d.size = m.size + d.Len() + r.Size() + document.SharedDocument + perLabel*(len(d.registration.Labels)+len(d.registration.Taints))
 	return d, n
 }
 
