@@ -103,8 +103,8 @@ func TestFailuresOnTheWay(t *testing.T) {
 			useWebIdentity(t)
 			f.behindProxy(t, "HTTPS_PROXY", serve(t, reply(http.StatusForbidden, canary)))
 		}, CauseProxy, "sts.test"},
-		"silence": {func(_ *testing.T, f *fakeAWS) {
-			f.secret = silence
+		"silence": {func(t *testing.T, f *fakeAWS) {
+			f.secret = silence(t)
 		}, CauseTimeout, "didn't answer"},
 		"no credentials": {func(t *testing.T, _ *fakeAWS) {
 			t.Setenv("AWS_ACCESS_KEY_ID", "")
@@ -137,7 +137,7 @@ func TestSilentSTSConnectionIsGivenUp(t *testing.T) {
 		if asked.Swap(true) {
 			healthy(w, r)
 		} else {
-			silence(w, r)
+			silence(t)(w, r)
 		}
 	}
 	store := newStore(t, f.config)

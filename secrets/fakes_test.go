@@ -117,9 +117,10 @@ func apiError(status int, code string) http.HandlerFunc {
 	return reply(status, fmt.Sprintf(`{"__type": %q, "message": %q}`, code, canary))
 }
 
-func silence(_ http.ResponseWriter, r *http.Request) {
-	_, _ = io.Copy(io.Discard, r.Body) // or the server won't notice the client leave
-	<-r.Context().Done()
+// silence answers nothing until the test ends. A handler that returned when the client
+// began to close would send an empty 200, which the client may still read.
+func silence(t *testing.T) http.HandlerFunc {
+	return func(http.ResponseWriter, *http.Request) { <-t.Context().Done() }
 }
 
 const roleCredentials = `<AssumeRoleWithWebIdentityResponse><AssumeRoleWithWebIdentityResult><Credentials>
