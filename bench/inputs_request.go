@@ -43,9 +43,9 @@ func requestInputs() []input {
 		{"200,000 YAML documents", anyFamily, refused, raw(strings.Repeat("---\n\n", 200_000))},
 		{"24,000 unknown fields", anyFamily, refused, raw("{" + each(24_000, `"kubeletConfiguration%d":1,`) + `"x":1}`)},
 		{"unknown field with a 1 MB name", anyFamily, refused, field(strings.Repeat("x", nearBody), 1)},
-		{"24,000 unknown kubelet fields", withConfigFile, refused, field("kubeletConfig", keyed(24_000, "evictionSoftGracePeriod%d", 1))},
+		{"24,000 unknown kubelet fields", withConfigFile, accepted, field("kubeletConfig", keyed(24_000, "evictionSoftGracePeriod%d", 1))},
 		{"24,000 values in a kubelet field", withConfigFile, accepted, field("kubeletConfig", object{"x": keyed(24_000, "key%d", 1)})},
-		{"24,000 feature gates", withShell, refused, field("kubeletConfig", object{"featureGates": keyed(24_000, "SomeFutureFeature%d", true)})},
+		{"24,000 feature gates", withShell, accepted, field("kubeletConfig", object{"featureGates": keyed(24_000, "SomeFutureFeature%d", true)})},
 	}
 }
 

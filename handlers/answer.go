@@ -134,7 +134,7 @@ func warningHeaders(warnings []node.Finding) []string {
 	for i, warning := range warnings {
 		header := warningHeader(warning.String() + " (" + string(warning.Code) + ")")
 		if size += len(header); size > maxWarningBytes {
-			return append(headers, warningHeader(strconv.Itoa(len(warnings)-i)+" more warnings; use format=json to see them all"))
+			return append(headers, warningHeader(strconv.Itoa(len(warnings)-i)+" more warnings; use format=json to see them"))
 		}
 		headers = append(headers, header)
 	}

@@ -2,9 +2,11 @@ package render_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/userdataserver/userdata-server/render"
 	"github.com/userdataserver/userdata-server/render/node"
 )
 
@@ -16,38 +18,81 @@ func numbered(count int, format string) string {
 	return text.String()
 }
 
-// A warning may be all that tells of a dropped setting, so none is ever left out.
-func TestEveryWarningIsListedOrTheRequestIsRefused(t *testing.T) {
-	for family, withWarnings := range map[string]func(count int) *node.Options{
-		"bottlerocket": func(count int) *node.Options {
-			return withCustom(t, "bottlerocket", "labels: {}", "[settings.kubernetes]\n"+numbered(count, "unknown-%d = 1\n"))
-		},
-		"nodeadm": func(count int) *node.Options {
-			return options(t, "nodeadm", "kubeletConfig: {featureGates: {"+numbered(count, "Unknown%d: true, ")+"}}")
-		},
-		"eks": func(count int) *node.Options {
-			return options(t, "eks", "kubeletConfig: {"+numbered(count, "unknown%d: true, ")+"}")
-		},
+// Releases add warnings, so their number must never refuse a request that rendered before.
+func TestWarningsPast200AreSummedUp(t *testing.T) {
+	for name, tt := range map[string]struct {
+		family, fields, custom, item string
+	}{
+		"settings":        {"bottlerocket", "", "[settings.kubernetes]\n%s", "unknown-%d = 1\n"},
+		"host containers": {"bottlerocket", "", "%s", "[settings.host-containers.c%d]\nenabled = false\n"},
+		"feature gates":   {"nodeadm", "kubeletConfig: {featureGates: {%s}}", "", "Unknown%d: true, "},
+		"kubelet fields":  {"eks", "kubeletConfig: {%s}", "", "unknown%d: true, "},
 	} {
-		equal(t, family, len(rendered(t, family, withWarnings(200)).Warnings), 200)
-		for _, count := range []int{201, 300} {
-			contains(t, fmt.Sprint(refused(t, family, withWarnings(count), unlimited)), "over 200 warnings")
-		}
+		t.Run(name, func(t *testing.T) {
+			warnings := func(count int) []node.Finding {
+				fill := strings.NewReplacer("%s", numbered(count, tt.item)).Replace
+				return rendered(t, tt.family, withCustom(t, tt.family, fill(tt.fields), fill(tt.custom))).Warnings
+			}
+			equal(t, "warnings", len(warnings(200)), 200)
+			for _, count := range []int{201, 900} {
+				got := warnings(count)
+				if len(got) != 201 {
+					t.Fatalf("%d mistakes gave %d warnings", count, len(got))
+				}
+				equal(t, "the last code", got[200].Code, got[0].Code)
+				contains(t, got[200].Message, "only the first 200 warnings")
+			}
+		})
+	}
+}
+
+// Only the first unknown fields get a hint, so those must be the same ones each time.
+func TestTheSameWarningsAreListedPast200(t *testing.T) {
+	o := options(t, "eks", "kubeletConfig: {authentication: {"+numbered(150, "webhook%d: 1, ")+"}, logging: {"+numbered(150, "verbosity%d: 1, ")+"}}")
+	first := rendered(t, "eks", o).Warnings
+	for range 20 {
+		equal(t, "warnings", rendered(t, "eks", o).Warnings, first)
+	}
+}
+
+func TestManyWarningsHideNoOtherKind(t *testing.T) {
+	custom := "[settings.kubernetes]\nmax-pods = 20\n" + numbered(900, "a%d = 1\n")
+	result := rendered(t, "bottlerocket", withCustom(t, "bottlerocket", "kubeletConfig: {maxPods: 30}", custom))
+	if !slices.ContainsFunc(result.Warnings, func(f node.Finding) bool { return f.Code == node.CodeOverridden }) {
+		t.Error("nothing tells of the max-pods that was replaced")
+	}
+}
+
+// The warnings that aren't listed may be about any field.
+func TestStrictPassesUnlistedWarningsOnlyByTheirCode(t *testing.T) {
+	strict := render.Params{MaxSize: render.NoLimit, Strict: true}
+	o := options(t, "eks", "kubeletConfig: {"+numbered(300, "unknown%d: true, ")+"}")
+	o.AllowWarnings = []string{"unknown-field:kubeletConfig"}
+	contains(t, fmt.Sprint(refused(t, "eks", o, strict)), "only the first 200 warnings")
+	o.AllowWarnings = []string{"unknown-field"}
+	if _, err := render.New().Render("eks", o, strict); err != nil {
+		t.Error(err)
 	}
 }
 
 func TestManyWarningsHideNoError(t *testing.T) {
-	o := withCustom(t, "bottlerocket", "kubeletConfig: {maxPod: 1}", "[settings.kubernetes]\n"+numbered(200, "unknown-%d = 1\n"))
-	expect(t, refused(t, "bottlerocket", o, unlimited), "unknown-field kubeletConfig.maxPod")
+	settings, gates := "[settings.kubernetes]\n"+numbered(900, "a%d = 1\n"), numbered(900, "A%d: true, ")
+	for want, tt := range map[string]struct{ family, fields, custom string }{
+		"unknown-field kubeletConfig.maxPod":                           {"bottlerocket", "kubeletConfig: {maxPod: 1}", settings},
+		"wrong-type customUserData":                                    {"bottlerocket", "", settings + "max-pods = 'many'\n"},
+		"unknown-field kubeletConfig.featureGates[InstanceIdNodeName]": {"nodeadm", "kubeletConfig: {featureGates: {" + gates + "InstanceIdNodeName: true}}", ""},
+	} {
+		expect(t, refused(t, tt.family, withCustom(t, tt.family, tt.fields, tt.custom), unlimited), want)
+	}
 }
 
 func TestTheSameErrorsAreListedPast200(t *testing.T) {
 	for family, o := range map[string]*node.Options{
 		"eks":          options(t, "eks", "labels: {"+numbered(900, "-%d: a, ")+"}"),
 		"windows":      options(t, "windows", "kubeletConfig: {"+numbered(900, "unknown%d: true, ")+"}"),
-		"nodeadm":      options(t, "nodeadm", "kubeletConfig: {featureGates: {"+numbered(900, "Unknown%d: true, ")+"}}"),
+		"nodeadm":      options(t, "nodeadm", "kubernetesVersion: '1.34'\nkubeletConfig: {featureGates: {"+numbered(900, "Unknown%d: true, ")+"}}"),
 		"kubeadm":      options(t, "kubeadm", "kubeletConfig: {kubeReserved: {"+numbered(900, "r%d: '1', ")+"}}"),
-		"bottlerocket": withCustom(t, "bottlerocket", "", "[settings.kubernetes]\n"+numbered(900, "unknown-%d = 1\n")),
+		"bottlerocket": withCustom(t, "bottlerocket", "bottlerocket: {version: 1.40.0}", "[settings.kubernetes]\n"+numbered(900, "unknown-%d = 1\n")),
 	} {
 		first := refused(t, family, o, unlimited)
 		for range 3 {

@@ -14,9 +14,9 @@ import (
 
 const featureGates = "featureGates"
 
-// maxSearched bounds the unknown names for which a rule searches the nearest known one.
-// That many findings fail a request.
-const maxSearched = 200
+// maxUnknownNames bounds the unknown names that a rule reports, as each costs a search
+// for the nearest known one. It is enough for the report to say that there are more.
+const maxUnknownNames = report.MaxListed + 1
 
 func gateRules() []rule {
 	all := []rule{
@@ -53,11 +53,16 @@ func (c *checker) givenGates() tree.Map { return tree.As[tree.Map](c.Effective, 
 
 // checkGateNames reports the gates that no listed version has.
 func (c *checker) checkGateNames() {
+	unknown := 0
 	for _, name := range tree.SortedKeys(c.givenGates()) {
+		if listed.gates[name] != nil {
+			continue
+		}
+		unknown++
 		switch home := c.platform.OtherGates[name]; {
-		case listed.gates[name] != nil || len(c.found) > maxSearched:
 		case home != "":
 			c.refuse(c.At(featureGates, name), node.CodeUnknownField, "is not one of kubelet's feature gates, so kubelet refuses to start; move it to %s", home)
+		case unknown > maxUnknownNames:
 		case c.platform.Version == 0: // the node may be newer than the table, as every release adds gates
 			c.warn(c.At(featureGates, name), node.CodeUnknownField,
 				"kubelet refuses to start with a feature gate that it lacks, and none of Kubernetes %s has this one; remove it, or set kubernetesVersion%s",

@@ -88,13 +88,13 @@ func (c *checker) checkTopologyOptions() {
 func (c *checker) checkOptions(field string, known map[string]history, gatePrefix string) {
 	const fewestNUMANodes = 8
 	options := value[tree.Map](c, field)
+	unknown := 0
 	for _, name := range tree.SortedKeys(options) {
-		if len(c.found) > maxSearched {
-			return
-		}
 		at, text := c.At(field, name), tree.As[string](options, name)
 		if known[name] == nil {
-			c.refuseIfListed(at, node.CodeUnknownField, "kubelet refuses to start with an option that it lacks%s", suggest.Hint(name, maps.Keys(known)))
+			if unknown++; unknown <= maxUnknownNames {
+				c.refuseIfListed(at, node.CodeUnknownField, "kubelet refuses to start with an option that it lacks%s", suggest.Hint(name, maps.Keys(known)))
+			}
 			continue
 		}
 		option, gate := known[name].at(c.version()), ""

@@ -2,21 +2,17 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"io"
-	"slices"
+	"iter"
 	"strings"
 
+	"github.com/userdataserver/userdata-server/internal/base/suggest"
 	"github.com/userdataserver/userdata-server/render/node"
 )
 
-const (
-	// maxFindings bounds the errors, and the warnings, of one request.
-	maxFindings = 200
-	// maxQuoted bounds each piece of the user's text in a finding.
-	maxQuoted = 400
-)
+// maxQuoted bounds each piece of the user's text in a finding.
+const maxQuoted = 400
 
 // Report holds findings. The zero value is ready to use.
 type Report struct {
@@ -73,52 +69,41 @@ func (r *Report) Size() int {
 // ErrorCount returns how many errors have been recorded.
 func (r *Report) ErrorCount() int { return r.errors.count }
 
-// Failed reports whether the request will be refused. That includes one with too
-// many warnings to list, since a warning may be all that tells of a dropped setting.
-func (r *Report) Failed() bool { return r.errors.count > 0 || r.warnings.count > maxFindings }
+// Failed reports whether the request will be refused.
+func (r *Report) Failed() bool { return r.errors.count > 0 }
 
-// Full reports whether the request has failed with so many findings that a costly
+// Full reports whether the request has failed with so many errors that a costly
 // search for more can stop. Such a search must go in a fixed order, not in a map's.
-func (r *Report) Full() bool { return max(r.errors.count, r.warnings.count) > maxFindings }
+func (r *Report) Full() bool { return r.errors.count > MaxListed }
 
-// Warnings returns the warnings, sorted.
-func (r *Report) Warnings() []node.Finding { return r.warnings.sorted() }
+// Hint is suggest.Hint until there are more findings than are listed, and then empty,
+// since the search is costly. Ask in a fixed order, not in a map's.
+func (r *Report) Hint(name string, known iter.Seq[string]) string {
+	if r.errors.count+r.warnings.count > MaxListed {
+		return ""
+	}
+	return suggest.Hint(name, known)
+}
 
 // Errors returns why the request is refused, sorted.
 func (r *Report) Errors() []node.Finding {
-	if r.errors.count > 0 || !r.Failed() {
-		return r.errors.sorted()
+	errors := r.errors.sorted()
+	return errors[:min(len(errors), MaxListed)]
+}
+
+// Warnings returns the warnings, sorted. A code that has too many to list ends with
+// one that says so. That one has no field, so only an allowance of the whole code covers it.
+func (r *Report) Warnings() []node.Finding {
+	warnings := r.warnings.sorted()
+	if len(warnings) <= MaxListed {
+		return warnings
 	}
-	first := r.Warnings()[0]
-	return []node.Finding{{Code: node.CodeTooLarge, Field: first.Field, Message: fmt.Sprintf(
-		"there are over %d warnings; fix them (strict=true lists them), such as this: %s", maxFindings, first.Message)}}
-}
-
-// findings keeps those that sort first, so that the same request gives the same
-// answer whatever order its maps were walked in.
-type findings struct {
-	kept []node.Finding
-	// count includes those that were dropped.
-	count int
-}
-
-func (f *findings) add(more ...node.Finding) { f.join(findings{more, len(more)}) }
-
-func (f *findings) join(other findings) {
-	f.kept = append(f.kept, other.kept...)
-	f.count += other.count
-	if len(f.kept) > 2*maxFindings {
-		f.kept = f.sorted()
+	listed, cut := firstOfEachCode(warnings, MaxListed)
+	for _, code := range cut {
+		listed = append(listed, node.Finding{Code: code, Message: fmt.Sprintf(
+			"only the first %d warnings with the code %s are listed; fix those to see the rest", MaxListed, code)})
 	}
-}
-
-func (f *findings) sorted() []node.Finding {
-	sorted := slices.Clone(f.kept)
-	slices.SortFunc(sorted, func(a, b node.Finding) int {
-		return cmp.Or(strings.Compare(a.Field, b.Field), strings.Compare(a.Message, b.Message), cmp.Compare(a.Code, b.Code))
-	})
-	sorted = slices.Compact(sorted)
-	return sorted[:min(len(sorted), maxFindings)]
+	return listed
 }
 
 func (r *Report) finding(at Place, code node.Code, format string, args []any) node.Finding {

@@ -14,7 +14,6 @@ import (
 
 	"github.com/userdataserver/userdata-server/internal/base/document"
 	"github.com/userdataserver/userdata-server/internal/base/jsonenc"
-	"github.com/userdataserver/userdata-server/internal/base/suggest"
 	"github.com/userdataserver/userdata-server/internal/base/tree"
 	"github.com/userdataserver/userdata-server/render/internal/report"
 	"github.com/userdataserver/userdata-server/render/node"
@@ -43,13 +42,22 @@ var anything = &Type{Kind: Anything}
 func (c Checker) Check(value any, t *Type, at report.Place) any {
 	var steps [4]step
 	w := walk{Checker: c, root: at}
-	return w.check(value, t, steps[:0])
+	checked := w.check(value, t, steps[:0])
+	w.reportUnknown()
+	return checked
 }
 
 // walk is one call of Check. It spells a place only for a finding.
 type walk struct {
 	Checker
-	root report.Place
+	root    report.Place
+	unknown []unknownField
+}
+
+type unknownField struct {
+	at     report.Place
+	name   string
+	object *Type
 }
 
 // step leads from a value to one within it, by name or by index.
@@ -131,12 +139,11 @@ func (w *walk) checkMap(entries tree.Map, t *Type, path []step) tree.Map {
 		return entries
 	}
 	checked := make(tree.Map, len(entries))
-	var unknown []string
 	for key, value := range entries {
 		entryPath, entryType := under(path, step{within: t.Kind, name: key}), t.elem()
 		if t.Kind == Object {
 			if entryType = t.Fields[key]; entryType == nil {
-				unknown, entryType = append(unknown, key), anything
+				w.unknown, entryType = append(w.unknown, unknownField{w.place(entryPath), key, t}), anything
 			}
 		}
 		if !isKey(key) {
@@ -144,9 +151,6 @@ func (w *walk) checkMap(entries tree.Map, t *Type, path []step) tree.Map {
 		} else if value = w.check(value, entryType, entryPath); value != nil {
 			checked[key] = value
 		}
-	}
-	if unknown != nil {
-		w.reportUnknown(unknown, t, w.place(path))
 	}
 	return checked
 }
@@ -163,17 +167,18 @@ func allText(entries tree.Map) bool {
 
 func isKey(key string) bool { return len(key) <= maxKeyLength && utf8.ValidString(key) }
 
-func (w *walk) reportUnknown(names []string, object *Type, at report.Place) {
-	slices.Sort(names)
-	for _, name := range names {
+// reportUnknown goes in a fixed order, as only the first fields get a hint.
+func (w *walk) reportUnknown() {
+	slices.SortFunc(w.unknown, func(a, b unknownField) int { return strings.Compare(a.at.Path(), b.at.Path()) })
+	for _, field := range w.unknown {
 		if w.Report.Full() {
 			return
 		}
-		hint := suggest.Hint(name, maps.Keys(object.Fields))
+		hint := w.Report.Hint(field.name, maps.Keys(field.object.Fields))
 		if w.RefuseUnknown {
-			w.Report.Errorf(at.Child(name), node.CodeUnknownField, "unknown field%s", hint)
+			w.Report.Errorf(field.at, node.CodeUnknownField, "unknown field%s", hint)
 		} else {
-			w.Report.Warnf(at.Child(name), node.CodeUnknownField, "unknown field, which the node ignores unless it is newer than this renderer%s", hint)
+			w.Report.Warnf(field.at, node.CodeUnknownField, "unknown field, which the node ignores unless it is newer than this renderer%s", hint)
 		}
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/userdataserver/userdata-server/internal/base/suggest"
 	"github.com/userdataserver/userdata-server/internal/base/tree"
 	"github.com/userdataserver/userdata-server/render/internal/report"
 	"github.com/userdataserver/userdata-server/render/node"
@@ -63,7 +62,7 @@ func (p Problem) Report(r *report.Report, at func(path []string) report.Place, o
 		record, message = r.Warnf, message+"; otherwise Bottlerocket rejects all the userdata"
 	}
 	if p.known != nil {
-		message += cmp.Or(suggest.Hint(p.Path[len(p.Path)-1], maps.Keys(p.known)), "; check its name, or remove it")
+		message += cmp.Or(r.Hint(p.Path[len(p.Path)-1], maps.Keys(p.known)), "; check its name, or remove it")
 	}
 	record(at(p.Path), p.code, "%s", report.Literal(message))
 }
