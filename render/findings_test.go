@@ -26,6 +26,7 @@ func TestWarningsPast200AreSummedUp(t *testing.T) {
 		"settings":        {"bottlerocket", "", "[settings.kubernetes]\n%s", "unknown-%d = 1\n"},
 		"host containers": {"bottlerocket", "", "%s", "[settings.host-containers.c%d]\nenabled = false\n"},
 		"feature gates":   {"nodeadm", "kubeletConfig: {featureGates: {%s}}", "", "Unknown%d: true, "},
+		"gates in a flag": {"eks", "kubeletFlags: ['--feature-gates=%sAllAlpha=false']", "", "Unknown%d=true,"},
 		"kubelet fields":  {"eks", "kubeletConfig: {%s}", "", "unknown%d: true, "},
 	} {
 		t.Run(name, func(t *testing.T) {

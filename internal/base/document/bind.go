@@ -12,13 +12,14 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/userdataserver/userdata-server/internal/base/listing"
 	"github.com/userdataserver/userdata-server/internal/base/suggest"
 	"github.com/userdataserver/userdata-server/internal/base/tree"
 	"github.com/userdataserver/userdata-server/render/node"
 )
 
-// maxFindings keeps the answer to a hopeless document short.
-const maxFindings = 100
+// maxErrors keeps the answer to a hopeless document short.
+const maxErrors = 100
 
 // otherNames are what other tools call our fields. No edit distance finds them.
 var otherNames = map[string]string{
@@ -39,8 +40,9 @@ var otherNames = map[string]string{
 // binder copies a tree into a Go value, and collects what doesn't fit.
 type binder struct {
 	// path leads to the value being copied. It is spelt out only for a finding.
-	path             []step
-	errors, warnings []node.Finding
+	path     []step
+	errors   []node.Finding
+	warnings listing.Findings
 }
 
 // step is a field's name, a map's key or a list's index.
@@ -68,10 +70,18 @@ func (b *binder) field() string {
 	return fmt.Sprintf("%.*s", maxPath, strings.TrimPrefix(string(path), "."))
 }
 
-func (b *binder) add(findings *[]node.Finding, at *yaml.Node, code node.Code, message string) {
-	if len(*findings) < maxFindings {
-		*findings = append(*findings, node.Finding{Code: code, Field: b.field(), Message: syntaxErrorAt(at, "%s", message).Error()})
+func (b *binder) fail(at *yaml.Node, code node.Code, message string) {
+	if len(b.errors) < maxErrors {
+		b.errors = append(b.errors, b.finding(at, code, message))
 	}
+}
+
+func (b *binder) warn(at *yaml.Node, code node.Code, message string) {
+	b.warnings.Add(b.finding(at, code, message))
+}
+
+func (b *binder) finding(at *yaml.Node, code node.Code, message string) node.Finding {
+	return node.Finding{Code: code, Field: b.field(), Message: syntaxErrorAt(at, "%s", message).Error()}
 }
 
 func (b *binder) bind(n *yaml.Node, target reflect.Value) {
@@ -94,7 +104,7 @@ func (b *binder) bind(n *yaml.Node, target reflect.Value) {
 	case kind == reflect.Interface:
 		target.Set(reflect.ValueOf(b.freeForm(n)))
 	case !isScalar || !b.bindScalar(n, target):
-		b.add(&b.errors, n, node.CodeWrongType, "must be "+describe(target))
+		b.fail(n, node.CodeWrongType, "must be "+describe(target))
 	}
 }
 
@@ -106,7 +116,7 @@ func (b *binder) bindScalar(n *yaml.Node, target reflect.Value) bool {
 		return true
 	case encoding.TextUnmarshaler:
 		if err := shorthand.UnmarshalText([]byte(b.text(n))); err != nil {
-			b.add(&b.errors, n, node.CodeInvalid, err.Error())
+			b.fail(n, node.CodeInvalid, err.Error())
 		}
 		return true
 	}
@@ -152,7 +162,7 @@ func (b *binder) text(n *yaml.Node) string {
 	}
 	var decoded string
 	if n.Decode(&decoded) != nil {
-		b.add(&b.errors, n, node.CodeInvalid, "!!binary must be followed by base64")
+		b.fail(n, node.CodeInvalid, "!!binary must be followed by base64")
 	}
 	return decoded
 }
@@ -198,10 +208,10 @@ func (b *binder) bindMap(n *yaml.Node, target reflect.Value) {
 func (b *binder) entryText(n *yaml.Node) string {
 	switch {
 	case n.Kind != yaml.ScalarNode:
-		b.add(&b.errors, n, node.CodeWrongType, "must be "+describeText)
+		b.fail(n, node.CodeWrongType, "must be "+describeText)
 		return ""
 	case isNull(n): // a label's value may be the word null
-		b.add(&b.warnings, n, node.CodeWrongType, fmt.Sprintf("is null, which is read as the text %q; give the value in quotes, or remove the key", n.Value))
+		b.warn(n, node.CodeWrongType, fmt.Sprintf("is null, which is read as the text %q; give the value in quotes, or remove the key", n.Value))
 	}
 	return b.text(n)
 }
@@ -216,7 +226,7 @@ var octal = regexp.MustCompile(`^[-+]?0[0_]*[1-7]_*[0-7][0-7_]*$`)
 
 func (b *binder) warnOfOctal(n *yaml.Node) {
 	if n.Tag == tagInt && octal.MatchString(n.Value) {
-		b.add(&b.warnings, n, node.CodeInvalid, "has a leading zero, so YAML reads it as an octal number (010 is 8); remove the zero")
+		b.warn(n, node.CodeInvalid, "has a leading zero, so YAML reads it as an octal number (010 is 8); remove the zero")
 	}
 	for i, child := range n.Content {
 		switch {
@@ -240,8 +250,8 @@ func (b *binder) bindStruct(n *yaml.Node, target reflect.Value) {
 		b.enter(step{kind: reflect.Struct, name: key.Value})
 		if index, ok := fields[key.Value]; ok {
 			b.bind(value, target.Field(index))
-		} else if len(b.errors) < maxFindings {
-			b.add(&b.errors, key, node.CodeUnknownField, unknownField(key.Value, fields))
+		} else if len(b.errors) < maxErrors {
+			b.fail(key, node.CodeUnknownField, unknownField(key.Value, fields))
 		}
 		b.leave()
 	}

@@ -147,6 +147,13 @@ func TestValuesThatMayNotMeanWhatTheySay(t *testing.T) {
 	}
 }
 
+func TestACutListOfWarningsSaysSo(t *testing.T) {
+	warnings, err := Read([]byte("kubeletConfig: {a: ["+strings.Repeat("010, ", 300)+"]}"), new(node.Options))
+	if err != nil || len(warnings) != 201 || !strings.Contains(warnings[200].Message, "only the first 200") {
+		t.Errorf("got %d warnings, and %v", len(warnings), err)
+	}
+}
+
 func TestOnlyNearNamesAreSuggested(t *testing.T) {
 	err := Decode([]byte("subnets: []\nproxy: {address: a}"), new(node.Options))
 	want := `subnets: line 1, column 1: unknown field; remove it, or look up its name in docs/requests.md

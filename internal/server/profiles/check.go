@@ -98,7 +98,7 @@ func (p *Profile) unknownSettings(renderer *render.Renderer) []node.Finding {
 	report, _ := renderer.Explain("nodeadm", options, render.Params{}) // the family is known
 	warnings := slices.DeleteFunc(report.Warnings, func(f node.Finding) bool { return f.Code != node.CodeUnknownField })
 	for i := range warnings {
-		warnings[i].Field = "options." + warnings[i].Field
+		warnings[i].Field = "options." + cmp.Or(warnings[i].Field, "kubeletConfig")
 	}
 	return warnings
 }

@@ -2,10 +2,13 @@ package kubelet
 
 import (
 	"fmt"
+	"iter"
 	"math/bits"
 	"slices"
 	"strings"
 
+	"github.com/userdataserver/userdata-server/internal/base/listing"
+	"github.com/userdataserver/userdata-server/internal/base/suggest"
 	"github.com/userdataserver/userdata-server/render/internal/report"
 	"github.com/userdataserver/userdata-server/render/node"
 )
@@ -161,6 +164,14 @@ func (c *checker) refuse(at report.Place, code node.Code, format string, args ..
 // warn records something that kubelet starts with, or may start with.
 func (c *checker) warn(at report.Place, code node.Code, format string, args ...any) {
 	c.found = append(c.found, problem{at: at, code: code, format: format, args: args})
+}
+
+// hint is Report.Hint for problems, which reach the report only at the end.
+func (c *checker) hint(name string, known iter.Seq[string]) string {
+	if len(c.found) > listing.Max {
+		return ""
+	}
+	return suggest.Hint(name, known)
 }
 
 // refuseIfListed is refuse for what rests on versions.txt alone. On a version

@@ -6,17 +6,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/userdataserver/userdata-server/internal/base/suggest"
 	"github.com/userdataserver/userdata-server/internal/base/tree"
 	"github.com/userdataserver/userdata-server/render/internal/report"
 	"github.com/userdataserver/userdata-server/render/node"
 )
 
 const featureGates = "featureGates"
-
-// maxUnknownNames bounds the unknown names that a rule reports, as each costs a search
-// for the nearest known one. It is enough for the report to say that there are more.
-const maxUnknownNames = report.MaxListed + 1
 
 func gateRules() []rule {
 	all := []rule{
@@ -53,23 +48,18 @@ func (c *checker) givenGates() tree.Map { return tree.As[tree.Map](c.Effective, 
 
 // checkGateNames reports the gates that no listed version has.
 func (c *checker) checkGateNames() {
-	unknown := 0
 	for _, name := range tree.SortedKeys(c.givenGates()) {
-		if listed.gates[name] != nil {
-			continue
-		}
-		unknown++
 		switch home := c.platform.OtherGates[name]; {
+		case listed.gates[name] != nil:
 		case home != "":
-			c.refuse(c.At(featureGates, name), node.CodeUnknownField, "is not one of kubelet's feature gates, so kubelet refuses to start; move it to %s", home)
-		case unknown > maxUnknownNames:
+			c.refuse(c.At(featureGates, name), node.CodeUnknownField, "%s is not one of kubelet's feature gates, so kubelet refuses to start; move it to %s", name, home)
 		case c.platform.Version == 0: // the node may be newer than the table, as every release adds gates
 			c.warn(c.At(featureGates, name), node.CodeUnknownField,
-				"kubelet refuses to start with a feature gate that it lacks, and none of Kubernetes %s has this one; remove it, or set kubernetesVersion%s",
-				listed.all().known(), suggest.Hint(name, maps.Keys(listed.gates)))
+				"kubelet refuses to start with a feature gate that it lacks, and none of Kubernetes %s has %q; remove it, or set kubernetesVersion%s",
+				listed.all().known(), name, c.hint(name, maps.Keys(listed.gates)))
 		default:
 			c.refuseIfListed(c.At(featureGates, name), node.CodeUnknownField,
-				"kubelet lacks this feature gate, and so refuses to start; remove it%s", suggest.Hint(name, maps.Keys(listed.gates)))
+				"kubelet lacks the feature gate %q, and so refuses to start; remove it%s", name, c.hint(name, maps.Keys(listed.gates)))
 		}
 	}
 }

@@ -7,7 +7,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/resource"
 
-	"github.com/userdataserver/userdata-server/internal/base/suggest"
 	"github.com/userdataserver/userdata-server/internal/base/tree"
 	"github.com/userdataserver/userdata-server/render/internal/report"
 	"github.com/userdataserver/userdata-server/render/internal/schema"
@@ -88,13 +87,10 @@ func (c *checker) checkTopologyOptions() {
 func (c *checker) checkOptions(field string, known map[string]history, gatePrefix string) {
 	const fewestNUMANodes = 8
 	options := value[tree.Map](c, field)
-	unknown := 0
 	for _, name := range tree.SortedKeys(options) {
 		at, text := c.At(field, name), tree.As[string](options, name)
 		if known[name] == nil {
-			if unknown++; unknown <= maxUnknownNames {
-				c.refuseIfListed(at, node.CodeUnknownField, "kubelet refuses to start with an option that it lacks%s", suggest.Hint(name, maps.Keys(known)))
-			}
+			c.refuseIfListed(at, node.CodeUnknownField, "kubelet lacks the option %q, and so refuses to start; remove it%s", name, c.hint(name, maps.Keys(known)))
 			continue
 		}
 		option, gate := known[name].at(c.version()), ""

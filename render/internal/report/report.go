@@ -7,6 +7,7 @@ import (
 	"iter"
 	"strings"
 
+	"github.com/userdataserver/userdata-server/internal/base/listing"
 	"github.com/userdataserver/userdata-server/internal/base/suggest"
 	"github.com/userdataserver/userdata-server/render/node"
 )
@@ -20,7 +21,7 @@ type Report struct {
 	// was given, such as files[2] to profiles[corp].files[0].
 	Origin func(path string) Place
 
-	errors, warnings findings
+	errors, warnings listing.Findings
 }
 
 // Literal marks an argument as our own words. Every other argument is left out
@@ -30,12 +31,12 @@ type Literal string
 // Errorf records something that keeps the request from being rendered. An
 // argument that is a Place is shown by the name of its origin.
 func (r *Report) Errorf(at Place, code node.Code, format string, args ...any) {
-	r.errors.add(r.finding(at, code, format, args))
+	r.errors.Add(r.finding(at, code, format, args))
 }
 
 // Warnf records something that the caller should know about the output.
 func (r *Report) Warnf(at Place, code node.Code, format string, args ...any) {
-	r.warnings.add(r.finding(at, code, format, args))
+	r.warnings.Add(r.finding(at, code, format, args))
 }
 
 // Overrides warns that the value at winner replaces the one at loser.
@@ -44,12 +45,12 @@ func (r *Report) Overrides(winner, loser Place) {
 }
 
 // AddErrors records findings that are complete already.
-func (r *Report) AddErrors(errors ...node.Finding) { r.errors.add(errors...) }
+func (r *Report) AddErrors(errors ...node.Finding) { r.errors.Add(errors...) }
 
 // Add copies the findings of another report.
 func (r *Report) Add(other *Report) {
-	r.errors.join(other.errors)
-	r.warnings.join(other.warnings)
+	r.errors.Join(other.errors)
+	r.warnings.Join(other.warnings)
 }
 
 // Locate returns where the value at a place was given.
@@ -63,48 +64,33 @@ func (r *Report) Locate(at Place) Place {
 // Size estimates the memory that the findings hold.
 func (r *Report) Size() int {
 	const perFinding = 1024
-	return perFinding * (len(r.errors.kept) + len(r.warnings.kept))
+	return perFinding * (r.errors.Kept() + r.warnings.Kept())
 }
 
 // ErrorCount returns how many errors have been recorded.
-func (r *Report) ErrorCount() int { return r.errors.count }
+func (r *Report) ErrorCount() int { return r.errors.Count() }
 
 // Failed reports whether the request will be refused.
-func (r *Report) Failed() bool { return r.errors.count > 0 }
+func (r *Report) Failed() bool { return r.errors.Count() > 0 }
 
 // Full reports whether the request has failed with so many errors that a costly
 // search for more can stop. Such a search must go in a fixed order, not in a map's.
-func (r *Report) Full() bool { return r.errors.count > MaxListed }
+func (r *Report) Full() bool { return r.errors.Count() > listing.Max }
 
 // Hint is suggest.Hint until there are more findings than are listed, and then empty,
 // since the search is costly. Ask in a fixed order, not in a map's.
 func (r *Report) Hint(name string, known iter.Seq[string]) string {
-	if r.errors.count+r.warnings.count > MaxListed {
+	if r.errors.Count()+r.warnings.Count() > listing.Max {
 		return ""
 	}
 	return suggest.Hint(name, known)
 }
 
 // Errors returns why the request is refused, sorted.
-func (r *Report) Errors() []node.Finding {
-	errors := r.errors.sorted()
-	return errors[:min(len(errors), MaxListed)]
-}
+func (r *Report) Errors() []node.Finding { return r.errors.AsErrors() }
 
-// Warnings returns the warnings, sorted. A code that has too many to list ends with
-// one that says so. That one has no field, so only an allowance of the whole code covers it.
-func (r *Report) Warnings() []node.Finding {
-	warnings := r.warnings.sorted()
-	if len(warnings) <= MaxListed {
-		return warnings
-	}
-	listed, cut := firstOfEachCode(warnings, MaxListed)
-	for _, code := range cut {
-		listed = append(listed, node.Finding{Code: code, Message: fmt.Sprintf(
-			"only the first %d warnings with the code %s are listed; fix those to see the rest", MaxListed, code)})
-	}
-	return listed
-}
+// Warnings returns the warnings, sorted.
+func (r *Report) Warnings() []node.Finding { return r.warnings.AsWarnings() }
 
 func (r *Report) finding(at Place, code node.Code, format string, args []any) node.Finding {
 	at = r.Locate(at)

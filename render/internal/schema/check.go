@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"math"
@@ -169,7 +170,10 @@ func isKey(key string) bool { return len(key) <= maxKeyLength && utf8.ValidStrin
 
 // reportUnknown goes in a fixed order, as only the first fields get a hint.
 func (w *walk) reportUnknown() {
-	slices.SortFunc(w.unknown, func(a, b unknownField) int { return strings.Compare(a.at.Path(), b.at.Path()) })
+	slices.SortFunc(w.unknown, func(a, b unknownField) int {
+		// A name with a dot can give two fields one path.
+		return cmp.Or(strings.Compare(a.at.Path(), b.at.Path()), strings.Compare(a.name, b.name))
+	})
 	for _, field := range w.unknown {
 		if w.Report.Full() {
 			return
