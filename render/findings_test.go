@@ -49,10 +49,23 @@ func TestWarningsPast200AreSummedUp(t *testing.T) {
 
 // Only the first unknown fields get a hint, so those must be the same ones each time.
 func TestTheSameWarningsAreListedPast200(t *testing.T) {
-	o := options(t, "eks", "kubeletConfig: {authentication: {"+numbered(150, "webhook%d: 1, ")+"}, logging: {"+numbered(150, "verbosity%d: 1, ")+"}}")
-	first := rendered(t, "eks", o).Warnings
-	for range 20 {
-		equal(t, "warnings", rendered(t, "eks", o).Warnings, first)
+	// Two fields with one path, sorted where the hints end.
+	tie := "apiVersion: node.eks.aws/v1alpha1\nkind: NodeConfig\nspec: {kubelet: {config: {logging.verbosit: 1, logging: {verbosit: 1},\n  " +
+		numbered(200, "a%d: 1, ") + "}}}\n"
+	for name, tt := range map[string]struct{ family, fields, custom string }{
+		"two objects":   {"eks", "kubeletConfig: {authentication: {" + numbered(150, "webhook%d: 1, ") + "}, logging: {" + numbered(150, "verbosity%d: 1, ") + "}}", ""},
+		"a tie":         {"nodeadm", "", tie},
+		"feature gates": {"nodeadm", "kubeletConfig: {featureGates: {" + numbered(450, "Unknown%d: true, ") + "}}", ""},
+		"settings":      {"bottlerocket", "", "[settings.kubernetes]\n" + numbered(450, "unknown-%d = 1\n")},
+	} {
+		o := withCustom(t, tt.family, tt.fields, tt.custom)
+		first := rendered(t, tt.family, o).Warnings
+		for range 10 {
+			if !slices.Equal(rendered(t, tt.family, o).Warnings, first) {
+				t.Errorf("%s: the warnings changed between calls", name)
+				break
+			}
+		}
 	}
 }
 
