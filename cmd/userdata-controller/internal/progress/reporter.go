@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -35,19 +36,24 @@ type Reporter struct {
 	writer  kube.Writer
 	kind    schema.GroupVersionKind
 	backoff workqueue.TypedRateLimiter[kube.ObjectKey]
+
+	mu      sync.Mutex
+	reasons map[kube.ObjectKey]Reason // of the objects that have a series
 }
 
 // NewReporter returns a Reporter whose retries are at most maxDelay apart.
 func NewReporter(writer kube.Writer, kind schema.GroupVersionKind, maxDelay time.Duration) *Reporter {
-	return &Reporter{writer, kind, workqueue.NewTypedItemExponentialFailureRateLimiter[kube.ObjectKey](time.Second, maxDelay)}
+	return &Reporter{
+		writer: writer, kind: kind, reasons: map[kube.ObjectKey]Reason{},
+		backoff: workqueue.NewTypedItemExponentialFailureRateLimiter[kube.ObjectKey](time.Second, maxDelay),
+	}
 }
 
 // Failed reports a problem and returns how long to wait before the next try.
 // Every problem is tried again: profiles, grants and secrets change unseen.
 func (r *Reporter) Failed(ctx context.Context, object kube.Object, problem *Problem) time.Duration {
 	key := kube.ObjectKeyFromObject(object)
-	r.clearSeries(key)
-	unrendered.WithLabelValues(r.kind.Kind, objectLabel(key), string(problem.Reason)).Set(1)
+	r.setSeries(key, problem.Reason)
 	if problem.Reason == WaitingForReplicas {
 		// A node class has no condition of ours to show this.
 		r.Event(ctx, object, corev1.EventTypeNormal, problem.Reason, problem.Message)
@@ -63,8 +69,22 @@ func (r *Reporter) Clear(key kube.ObjectKey) {
 	r.backoff.Forget(key)
 }
 
+// setSeries leaves no gap: a scrape that missed the object would restart the wait of an alert on it.
+func (r *Reporter) setSeries(key kube.ObjectKey, reason Reason) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	unrendered.WithLabelValues(r.kind.Kind, objectLabel(key), string(reason)).Set(1)
+	if earlier, found := r.reasons[key]; found && earlier != reason {
+		unrendered.DeleteLabelValues(r.kind.Kind, objectLabel(key), string(earlier))
+	}
+	r.reasons[key] = reason
+}
+
 func (r *Reporter) clearSeries(key kube.ObjectKey) {
-	unrendered.DeletePartialMatch(prometheus.Labels{"kind": r.kind.Kind, "object": objectLabel(key)})
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	unrendered.DeleteLabelValues(r.kind.Kind, objectLabel(key), string(r.reasons[key]))
+	delete(r.reasons, key)
 }
 
 func objectLabel(key kube.ObjectKey) string { return strings.TrimPrefix(key.String(), "/") }
