@@ -115,9 +115,11 @@ func TestOurVerdictEqualsKubeletsOnGeneratedConfigs(t *testing.T) {
 			description := fmt.Sprintf("%s %q %s", c.version, flags, toJSON(t, config))
 			theirs := cachedVerdict(t, description, func() harness.KubeletVerdict { return realVerdict(t, kubelet, c.choices, nil) })
 			ours := ourVerdict(t, server, base.with(object{"kubernetesVersion": c.version, "kubeletFlags": flags, "kubeletConfig": config}))
-			if ours != "" && theirs.Outcome == harness.KubeletAccepted {
-				// Its server starts on the side, and on a busy machine may fail only now.
-				theirs = realVerdict(t, kubelet, c.choices, func() { time.Sleep(3 * time.Second) })
+			// Its server starts on the side, and on a busy machine may fail only later.
+			for _, patience := range []time.Duration{3 * time.Second, 30 * time.Second} {
+				if ours != "" && theirs.Outcome == harness.KubeletAccepted {
+					theirs = realVerdict(t, kubelet, c.choices, func() { time.Sleep(patience) })
+				}
 			}
 			if (ours == "") != (theirs.Outcome == harness.KubeletAccepted) {
 				t.Errorf("%s\nkubelet: %s %s\nwe: %s", description, theirs.Outcome, lastWords(theirs.Message), ours)

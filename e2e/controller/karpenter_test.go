@@ -35,7 +35,7 @@ func TestKarpenter(t *testing.T) {
 	k.server, k.controller = k.StartServer(), k.StartController()
 	k.controller.WaitForLog(`"kind":"EC2NodeClass"`)
 	k.Kubectl("create", "--filename", harness.ToolsPath(t, "crds/karpenter/karpenter.k8s.aws_ec2nodeclasses.yaml"))
-	k.Kubectl("wait", "--for=condition=Established", "--timeout=2m", "customresourcedefinitions", "--all")
+	k.WaitForCRDs()
 
 	t.Run("Families", k.testFamilies)
 	t.Run("FollowsAProfile", k.testFollowsAProfile)
@@ -122,6 +122,8 @@ func (k *karpenter) testFollowsAProfile(t *testing.T) {
 	}
 
 	// The API server would hide a write that changes nothing, so the controller's own count is the proof.
+	// The Event follows the counting of the first write.
+	waitForEvent(t, k.Cluster, "default", "follows", "UserDataUpdated", "")
 	patches := func() []string { return series(t, "rest_client_requests_total", "PATCH") }
 	before := patches()
 	expect.Equal(t, "series that count writes", len(before) > 0, true)

@@ -3,6 +3,7 @@ package controller
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -20,6 +21,7 @@ func (p *provider) testJoinToken(t *testing.T) {
 
 	// The workload cluster deletes a token that lapsed while the controller was down.
 	n.Kubectl("delete", "secret", "bootstrap-token-"+first.ID, "--namespace=kube-system")
+	harness.Eventually(t, "the token to be made again", func() bool { return slices.Contains(n.joinTokens(), token) })
 	harness.Eventually(t, "the token to be renewed", func() bool {
 		return n.config("worker").Status.JoinToken.ExpiresAt.After(first.ExpiresAt) && n.mayJoin(token)
 	})

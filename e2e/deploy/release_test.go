@@ -29,7 +29,7 @@ func newRelease(t *testing.T) *release {
 	t.Helper()
 	r := &release{harness.StartControlPlane(t), t}
 	r.Apply(readFile(t, "testdata/cluster.yaml"))
-	r.Kubectl("wait", "--for=condition=Established", "customresourcedefinitions", "--all")
+	r.WaitForCRDs()
 	return r
 }
 

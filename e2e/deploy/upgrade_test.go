@@ -62,13 +62,13 @@ func TestUpgradesKeepWhatTheChartGenerated(t *testing.T) {
 
 func TestRunningPodFollowsUpgradesAndDrains(t *testing.T) {
 	r := newRelease(t)
-	r.deploy("drainDelaySeconds: 3")
+	r.deploy("drainDelaySeconds: 300")
 	server, generation := r.startServer(), r.deployment().Metadata.Generation
 	oldCA := r.secret(tlsSecret)["ca.crt"]
 
 	r.kubectl("delete", "secret", tlsSecret)
 	r.deploy(`
-drainDelaySeconds: 3
+drainDelaySeconds: 300
 clients: [{name: late, serviceAccount: default/late, profiles: [late]}]
 profiles: {late: {options: {labels: {came: late}}}}`)
 	expect.Equal(t, "generation of the Deployment", r.deployment().Metadata.Generation, generation)
@@ -86,9 +86,10 @@ profiles: {late: {options: {labels: {came: late}}}}`)
 	server.process.WaitFor("the readiness probe to fail", func() bool { return !server.Passes(server.Container.ReadinessProbe) })
 	expect.Equal(t, "liveness during the drain", server.Passes(server.Container.LivenessProbe), true)
 	late.render(http.StatusOK, "nodeadm", request)
+	server.process.Signal(syscall.SIGTERM) // A second one ends the drain.
 	expect.Equal(t, "exit code", server.process.Wait(), 0)
-	expect.Contains(t, "log", server.process.Log(), `"delay":"3s"`)
-	if grace := server.Spec.TerminationGracePeriodSeconds; grace <= 3+10 {
+	expect.Contains(t, "log", server.process.Log(), `"delay":"5m0s"`)
+	if grace := server.Spec.TerminationGracePeriodSeconds; grace <= 300+10 {
 		t.Errorf("a grace period of %d s doesn't cover the drain and the shutdown", grace)
 	}
 }

@@ -17,6 +17,7 @@ func TestFetchOnServer(t *testing.T) {
 	aws := startCloud(t)
 	// STS has a port of its own, by which the proxy's log tells the two apart.
 	sts := harness.StartMoto(t, aws.ca)
+	sts.LoadSTS()
 	f := serverFixture{
 		aws: aws, sts: sts, lookups: aws.addLookups(),
 		direct:  webIdentity(t, aws.ca, aws.URL, sts.URL),

@@ -53,6 +53,15 @@ func (c *ControlPlane) Apply(manifests string) {
 	c.TryKubectl(manifests, "apply", "--filename=-").Must(c.t)
 }
 
+// WaitForCRDs returns once every CustomResourceDefinition is served.
+func (c *ControlPlane) WaitForCRDs() {
+	c.t.Helper()
+	// kubectl fails at once, instead of waiting, on a CRD that has no conditions yet.
+	Eventually(c.t, "the CRDs to be established", func() bool {
+		return c.TryKubectl("", "wait", "--for=condition=Established", "customresourcedefinitions", "--all").OK()
+	})
+}
+
 // ServiceAccountToken returns a token, creating the account if need be. With
 // no audience, the token is for the API server.
 func (c *ControlPlane) ServiceAccountToken(namespace, name string, audiences ...string) string {

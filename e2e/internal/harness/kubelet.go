@@ -13,11 +13,11 @@ const runtimeSocket = harnessDir + "/containerd.sock"
 //
 // cgroupDriver: systemd needs no override. With no cgroups to create, kubelet
 // never calls systemd.
-func sandboxKubeletFlags() []string {
+func sandboxKubeletFlags(port string) []string {
 	return []string{
 		// Several kubelets may share the sandbox's loopback. This comes first, as
 		// a preceding flag that lacks its value would swallow it.
-		"--port=" + FreePort(),
+		"--port=" + port,
 		"--address=127.0.0.1",
 		// Leave the machine's cgroups, sysctls and firewall alone.
 		"--cgroups-per-qos=false",
@@ -64,6 +64,6 @@ func (r *Root) startGuardedKubelet(command Command) *Process {
 	if slices.Contains(command.Args, "--") {
 		r.t.Fatalf("%q would turn the sandbox's flags into arguments", command.Args)
 	}
-	command.Args = slices.Concat([]string{Tool(r.t, "kubelet")}, command.Args[1:], sandboxKubeletFlags())
+	command.Args = slices.Concat([]string{Tool(r.t, "kubelet")}, command.Args[1:], sandboxKubeletFlags(FreePort()))
 	return r.Background(command)
 }

@@ -57,7 +57,7 @@ func (k *Kubelet) Start(flags []string, config string, whileRunning func()) Kube
 	k.root.t.Helper()
 	// Kubelet logs this once its container manager, the last to refuse settings, runs.
 	const started = "Starting Kubelet Plugin Manager"
-	kubelet := k.run(slices.Concat(flags, sandboxKubeletFlags()), config)
+	kubelet := k.run(slices.Concat(flags, sandboxKubeletFlags(FreePort())), config)
 	hasStarted := func() bool { return strings.Contains(kubelet.Log(), started) }
 	// Eventually backs off, and a kubelet that runs for longer than it must costs CPU.
 	for deadline := time.Now().Add(waitTimeout); kubelet.Running() && !hasStarted(); time.Sleep(5 * time.Millisecond) {
@@ -78,7 +78,7 @@ func (k *Kubelet) Start(flags []string, config string, whileRunning func()) Kube
 
 // Overridden reports whether Start gives a flag its own value.
 func Overridden(flag string) bool {
-	return slices.ContainsFunc(sandboxKubeletFlags(), func(given string) bool { return strings.HasPrefix(given, flag+"=") })
+	return slices.ContainsFunc(sandboxKubeletFlags(""), func(given string) bool { return strings.HasPrefix(given, flag+"=") })
 }
 
 func (k *Kubelet) run(flags []string, config string) *Process {

@@ -46,6 +46,14 @@ func StartMoto(t testing.TB, ca *testpki.CA) *Moto {
 	return m
 }
 
+// LoadSTS has moto load its code for STS, which it otherwise does within the
+// first call. On a busy machine that can outlast the server's timeout.
+func (m *Moto) LoadSTS() {
+	m.t.Helper()
+	m.AWS("sts", "assume-role-with-web-identity",
+		"--role-arn=arn:aws:iam::123456789012:role/first", "--role-session-name=first", "--web-identity-token=first")
+}
+
 // CreateSecret stores a string in Region, and returns the secret's ARN.
 func (m *Moto) CreateSecret(name, value string) string {
 	m.t.Helper()

@@ -43,7 +43,7 @@ func (c *Cluster) InstallClusterAPI() {
 		}
 	}
 	c.Create(standIns.String())
-	c.Kubectl("wait", "--for=condition=Established", "--timeout=2m", "customresourcedefinitions", "--all")
+	c.WaitForCRDs()
 }
 
 // Create creates objects, which must be accepted.

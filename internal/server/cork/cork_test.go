@@ -13,7 +13,7 @@ import (
 
 type counter struct {
 	net.Listener
-	writes atomic.Int64
+	accepts, writes atomic.Int64
 }
 
 type countedConn struct {
@@ -23,6 +23,7 @@ type countedConn struct {
 
 func (c *counter) Accept() (net.Conn, error) {
 	accepted, err := c.Listener.Accept()
+	c.accepts.Add(1)
 	return countedConn{accepted, &c.writes}, err
 }
 
@@ -42,15 +43,17 @@ func TestAnAnswerArrivesWholeInOneWrite(t *testing.T) {
 		server.Listener, server.Config.ConnContext = Listener{counted}, ConnContext
 		start(server)
 		defer server.Close()
-		for i, size := range []int{0, 5000, 22000, 3 * maxHeld, 5000} {
-			before, want := counted.writes.Load(), strings.Repeat("0123456789", size/10)
+		for _, size := range []int{0, 5000, 22000, 3 * maxHeld, 5000} {
+			acceptsBefore, writesBefore := counted.accepts.Load(), counted.writes.Load()
+			want := strings.Repeat("0123456789", size/10)
 			response, err := server.Client().Post(server.URL, "", strings.NewReader(want))
 			if err != nil {
 				t.Fatal(err)
 			}
 			got, _ := io.ReadAll(response.Body)
 			response.Body.Close()
-			writes, shookHands := counted.writes.Load()-before, i == 0
+			// A handshake takes writes too, and on a busy machine the client may not keep its connection.
+			writes, shookHands := counted.writes.Load()-writesBefore, counted.accepts.Load() > acceptsBefore
 			if string(got) != want || writes != 1 && size < maxHeld && !shookHands {
 				t.Errorf("%s: got %d of %d bytes in %d writes", server.URL, len(got), size, writes)
 			}
