@@ -6,17 +6,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/userdataserver/userdata-server/internal/base/testtext"
 	"github.com/userdataserver/userdata-server/render"
 	"github.com/userdataserver/userdata-server/render/node"
 )
-
-func numbered(count int, format string) string {
-	var text strings.Builder
-	for i := range count {
-		fmt.Fprintf(&text, format, i)
-	}
-	return text.String()
-}
 
 // Releases add warnings, so their number must never refuse a request that rendered before.
 func TestWarningsPast200AreSummedUp(t *testing.T) {
@@ -31,7 +24,7 @@ func TestWarningsPast200AreSummedUp(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			warnings := func(count int) []node.Finding {
-				fill := strings.NewReplacer("%s", numbered(count, tt.item)).Replace
+				fill := strings.NewReplacer("%s", testtext.Numbered(count, tt.item)).Replace
 				return rendered(t, tt.family, withCustom(t, tt.family, fill(tt.fields), fill(tt.custom))).Warnings
 			}
 			equal(t, "warnings", len(warnings(200)), 200)
@@ -51,12 +44,12 @@ func TestWarningsPast200AreSummedUp(t *testing.T) {
 func TestTheSameWarningsAreListedPast200(t *testing.T) {
 	// Two fields with one path, sorted where the hints end.
 	tie := "apiVersion: node.eks.aws/v1alpha1\nkind: NodeConfig\nspec: {kubelet: {config: {logging.verbosit: 1, logging: {verbosit: 1},\n  " +
-		numbered(200, "a%d: 1, ") + "}}}\n"
+		testtext.Numbered(200, "a%d: 1, ") + "}}}\n"
 	for name, tt := range map[string]struct{ family, fields, custom string }{
-		"two objects":   {"eks", "kubeletConfig: {authentication: {" + numbered(150, "webhook%d: 1, ") + "}, logging: {" + numbered(150, "verbosity%d: 1, ") + "}}", ""},
+		"two objects":   {"eks", "kubeletConfig: {authentication: {" + testtext.Numbered(150, "webhook%d: 1, ") + "}, logging: {" + testtext.Numbered(150, "verbosity%d: 1, ") + "}}", ""},
 		"a tie":         {"nodeadm", "", tie},
-		"feature gates": {"nodeadm", "kubeletConfig: {featureGates: {" + numbered(450, "Unknown%d: true, ") + "}}", ""},
-		"settings":      {"bottlerocket", "", "[settings.kubernetes]\n" + numbered(450, "unknown-%d = 1\n")},
+		"feature gates": {"nodeadm", "kubeletConfig: {featureGates: {" + testtext.Numbered(450, "Unknown%d: true, ") + "}}", ""},
+		"settings":      {"bottlerocket", "", "[settings.kubernetes]\n" + testtext.Numbered(450, "unknown-%d = 1\n")},
 	} {
 		o := withCustom(t, tt.family, tt.fields, tt.custom)
 		first := rendered(t, tt.family, o).Warnings
@@ -70,7 +63,7 @@ func TestTheSameWarningsAreListedPast200(t *testing.T) {
 }
 
 func TestManyWarningsHideNoOtherKind(t *testing.T) {
-	custom := "[settings.kubernetes]\nmax-pods = 20\n" + numbered(900, "a%d = 1\n")
+	custom := "[settings.kubernetes]\nmax-pods = 20\n" + testtext.Numbered(900, "a%d = 1\n")
 	result := rendered(t, "bottlerocket", withCustom(t, "bottlerocket", "kubeletConfig: {maxPods: 30}", custom))
 	if !slices.ContainsFunc(result.Warnings, func(f node.Finding) bool { return f.Code == node.CodeOverridden }) {
 		t.Error("nothing tells of the max-pods that was replaced")
@@ -80,7 +73,7 @@ func TestManyWarningsHideNoOtherKind(t *testing.T) {
 // The warnings that aren't listed may be about any field.
 func TestStrictPassesUnlistedWarningsOnlyByTheirCode(t *testing.T) {
 	strict := render.Params{MaxSize: render.NoLimit, Strict: true}
-	o := options(t, "eks", "kubeletConfig: {"+numbered(300, "unknown%d: true, ")+"}")
+	o := options(t, "eks", "kubeletConfig: {"+testtext.Numbered(300, "unknown%d: true, ")+"}")
 	o.AllowWarnings = []string{"unknown-field:kubeletConfig"}
 	contains(t, fmt.Sprint(refused(t, "eks", o, strict)), "only the first 200 warnings")
 	o.AllowWarnings = []string{"unknown-field"}
@@ -90,7 +83,7 @@ func TestStrictPassesUnlistedWarningsOnlyByTheirCode(t *testing.T) {
 }
 
 func TestManyWarningsHideNoError(t *testing.T) {
-	settings, gates := "[settings.kubernetes]\n"+numbered(900, "a%d = 1\n"), numbered(900, "A%d: true, ")
+	settings, gates := "[settings.kubernetes]\n"+testtext.Numbered(900, "a%d = 1\n"), testtext.Numbered(900, "A%d: true, ")
 	for want, tt := range map[string]struct{ family, fields, custom string }{
 		"unknown-field kubeletConfig.maxPod":                           {"bottlerocket", "kubeletConfig: {maxPod: 1}", settings},
 		"wrong-type customUserData":                                    {"bottlerocket", "", settings + "max-pods = 'many'\n"},
@@ -102,11 +95,11 @@ func TestManyWarningsHideNoError(t *testing.T) {
 
 func TestTheSameErrorsAreListedPast200(t *testing.T) {
 	for family, o := range map[string]*node.Options{
-		"eks":          options(t, "eks", "labels: {"+numbered(900, "-%d: a, ")+"}"),
-		"windows":      options(t, "windows", "kubeletConfig: {"+numbered(900, "unknown%d: true, ")+"}"),
-		"nodeadm":      options(t, "nodeadm", "kubernetesVersion: '1.34'\nkubeletConfig: {featureGates: {"+numbered(900, "Unknown%d: true, ")+"}}"),
-		"kubeadm":      options(t, "kubeadm", "kubeletConfig: {kubeReserved: {"+numbered(900, "r%d: '1', ")+"}}"),
-		"bottlerocket": withCustom(t, "bottlerocket", "bottlerocket: {version: 1.40.0}", "[settings.kubernetes]\n"+numbered(900, "unknown-%d = 1\n")),
+		"eks":          options(t, "eks", "labels: {"+testtext.Numbered(900, "-%d: a, ")+"}"),
+		"windows":      options(t, "windows", "kubeletConfig: {"+testtext.Numbered(900, "unknown%d: true, ")+"}"),
+		"nodeadm":      options(t, "nodeadm", "kubernetesVersion: '1.34'\nkubeletConfig: {featureGates: {"+testtext.Numbered(900, "Unknown%d: true, ")+"}}"),
+		"kubeadm":      options(t, "kubeadm", "kubeletConfig: {kubeReserved: {"+testtext.Numbered(900, "r%d: '1', ")+"}}"),
+		"bottlerocket": withCustom(t, "bottlerocket", "bottlerocket: {version: 1.40.0}", "[settings.kubernetes]\n"+testtext.Numbered(900, "unknown-%d = 1\n")),
 	} {
 		first := refused(t, family, o, unlimited)
 		for range 3 {

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/userdataserver/userdata-server/e2e/release/corrections"
+	"github.com/userdataserver/userdata-server/internal/base/testtext"
 )
 
 type object = map[string]any
@@ -71,9 +72,9 @@ func newCorpus(t *testing.T, tree string) *corpus {
 
 // newlyWarnedOf holds custom data that the release takes in silence, and that now gets more warnings than are listed.
 var newlyWarnedOf = map[string]string{
-	"bottlerocket": corrections.Numbered(300, "[settings.host-containers.c%d]\nenabled = false\n"),
+	"bottlerocket": testtext.Numbered(300, "[settings.host-containers.c%d]\nenabled = false\n"),
 	"nodeadm": "apiVersion: node.eks.aws/v1alpha1\nkind: NodeConfig\nspec:\n  containerd:\n    config: |\n" +
-		corrections.Numbered(300, "      key%d = 1\n"),
+		testtext.Numbered(300, "      key%d = 1\n"),
 }
 
 // requests returns the release's examples and workloads, the corrections' examples, and the generated requests.
